@@ -1,0 +1,6 @@
+"""The vector number type, its maths, and cached compilation."""
+
+from animatry.lanes.maths import logistic
+from animatry.lanes.trace import LaneError, Lanes
+
+__all__ = ["LaneError", "Lanes", "logistic"]

@@ -1,0 +1,199 @@
+"""Record branch-free NumPy code as a graph of operations on lanes.
+
+Code runs once, in ordinary Python, on `Lanes` in place of arrays. So it may call any helper, its
+mistakes surface at its own lines, and the graph is an exact fingerprint of what it computes.
+"""
+
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+from numpy.typing import DTypeLike
+
+BOOL = np.dtype(np.bool_)
+
+
+class LaneError(TypeError):
+    """Something that cannot run on lanes."""
+
+
+class Node(NamedTuple):
+    """One operation. `operands` index earlier nodes; `value` is a row, a slot or an integer."""
+
+    op: str
+    dtype: np.dtype[Any]
+    operands: tuple[int, ...] = ()
+    value: int = 0
+
+
+@dataclass(frozen=True)
+class Program:
+    """Straight-line code that reads and writes the rows of a table with a column for each lane.
+
+    Real constants are not part of it, so programs that differ only in settings are equal.
+    """
+
+    nodes: tuple[Node, ...]
+    stores: tuple[tuple[int, int], ...]  # (row, node)
+
+
+class Graph:
+    """The operations recorded so far. Repeated ones are recorded once."""
+
+    def __init__(self, dtype: DTypeLike) -> None:
+        self.real = np.dtype(dtype)
+        self.bits = np.dtype(f"u{self.real.itemsize}")
+        self.nodes: list[Node] = []
+        self.constants: dict[int, float] = {}
+        self._seen: dict[object, Lanes] = {}
+
+    def load(self, row: int) -> "Lanes":
+        return self._record(("load", row), lambda: Node("load", self.real, value=row))
+
+    def apply(self, op: str, dtype: np.dtype[Any], *operands: Any) -> "Lanes":
+        """Record `op`. Plain numbers among the operands take the type of the last lanes there."""
+        key = (op, dtype, *(x.index if isinstance(x, Lanes) else repr(x) for x in operands))
+        like = dtype if op == "select" else next(x.dtype for x in operands if isinstance(x, Lanes))
+        return self._record(
+            key, lambda: Node(op, dtype, tuple(self.lift(x, like).index for x in operands))
+        )
+
+    def lift(self, x: Any, dtype: np.dtype[Any]) -> "Lanes":
+        """Lanes as they are, or a plain number in every lane."""
+        if isinstance(x, Lanes):
+            return x
+        if np.ndim(x) != 0 or np.asarray(x).dtype.kind not in "biuf":
+            raise LaneError(
+                f"cannot combine the state with this {type(x).__name__}: write one number at a "
+                "time, and return per-episode arrays from `start`"
+            )
+        if dtype.kind == "f":
+            self.constants[len(self.nodes)] = float(x)
+            self.nodes.append(Node("constant", dtype))
+        else:
+            self.nodes.append(Node("literal", dtype, value=int(x)))
+        return Lanes(self, len(self.nodes) - 1)
+
+    def _record(self, key: object, make: Callable[[], Node]) -> "Lanes":
+        if key not in self._seen:
+            self.nodes.append(make())
+            self._seen[key] = Lanes(self, len(self.nodes) - 1)
+        return self._seen[key]
+
+    def finish(self, stores: Mapping[int, Any]) -> tuple[Program, list[float]]:
+        """The program that writes each value to its row, and the constants that it reads."""
+        results = {row: self.lift(as_real(x), self.real).index for row, x in stores.items()}
+        results = {row: i for row, i in results.items() if i != self.load(row).index}
+        live = set(results.values())
+        for i in reversed(range(len(self.nodes))):
+            if i in live:
+                live.update(self.nodes[i].operands)
+        place = {old: new for new, old in enumerate(sorted(live))}
+        nodes, constants = [], list[float]()
+        for old in place:
+            node = self.nodes[old]._replace(
+                operands=tuple(place[i] for i in self.nodes[old].operands)
+            )
+            if node.op == "constant":
+                node = node._replace(value=len(constants))
+                constants.append(self.constants[old])
+            nodes.append(node)
+        return Program(tuple(nodes), tuple((r, place[i]) for r, i in results.items())), constants
+
+
+def _refuse(message: str) -> Callable[..., NoReturn]:
+    def method(*_: object, **__: object) -> NoReturn:
+        raise LaneError(message)
+
+    return method
+
+
+class Lanes(NDArrayOperatorsMixin):
+    """One number in each of many episodes. It answers to operators and NumPy's functions."""
+
+    __slots__ = ("graph", "index")
+
+    def __init__(self, graph: Graph, index: int) -> None:
+        self.graph, self.index = graph, index
+
+    @property
+    def node(self) -> Node:
+        return self.graph.nodes[self.index]
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.node.dtype
+
+    def astype(self, dtype: DTypeLike) -> "Lanes":
+        """Convert values. Every float type means the precision of the lanes."""
+        to = self.graph.real if np.dtype(dtype).kind == "f" else np.dtype(dtype)
+        if to == self.dtype:
+            return self
+        if to == BOOL:
+            return _call(np.not_equal, (self, 0))
+        if to.kind == "i":  # signed whole numbers stay real, so that they mix with the rest
+            return _call(np.trunc, (self,))
+        return self.graph.apply("convert", to, self)
+
+    def view(self, dtype: DTypeLike) -> "Lanes":
+        """The same bits as another type."""
+        return self.graph.apply("view", np.dtype(dtype), self)
+
+    def clip(self, low: Any, high: Any, **_: object) -> "Lanes":
+        return _call(np.clip, (self, low, high))
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Any, **options: Any) -> Any:
+        options.pop("out", None)  # `x += 1` rebinds: lanes never change
+        if method != "__call__" or options:
+            raise LaneError(f"np.{ufunc.__name__} is only supported as a plain call")
+        return _call(ufunc, args)
+
+    def __array_function__(
+        self, function: Any, _: object, args: Sequence[Any], options: Mapping[str, Any]
+    ) -> Any:
+        return _call(function, args, **options)
+
+    __bool__ = _refuse(
+        "this value differs between episodes, so Python cannot branch on it. Write "
+        "np.where(condition, a, b) for `if`; &, | and ~ for `and`, `or` and `not`; "
+        "np.minimum and np.maximum for min and max"
+    )
+    __float__ = __int__ = __index__ = __round__ = __floor__ = __ceil__ = __trunc__ = _refuse(
+        "this value differs between episodes, so it cannot become one Python number. "
+        "Use NumPy's functions (np.sin, np.floor), not those of `math`"
+    )
+    __array__ = _refuse(
+        "values that differ between episodes cannot go into an array or index one. "
+        "Keep them in a tuple, and choose between them with np.where"
+    )
+    __getitem__ = __len__ = __iter__ = _refuse(
+        "this value is one number in each episode, so it cannot be indexed or unpacked"
+    )
+
+    def __repr__(self) -> str:
+        return f"<a {self.dtype} in each episode>"
+
+
+def _call(function: Any, args: Sequence[Any], **options: Any) -> Lanes:
+    from animatry.lanes.functions import FUNCTIONS
+
+    if function not in FUNCTIONS:
+        names = ", ".join(sorted({known.__name__ for known in FUNCTIONS}))
+        raise LaneError(f"np.{function.__name__} does not run on lanes. These do: {names}")
+    result: Lanes = FUNCTIONS[function](*args, **options)
+    return result
+
+
+def graph_of(*values: Any) -> Graph:
+    return next(x.graph for x in values if isinstance(x, Lanes))
+
+
+def as_real(x: Any) -> Any:
+    return x.astype(float) if isinstance(x, Lanes) else x
+
+
+def as_mask(x: Any) -> Any:
+    return x.astype(bool) if isinstance(x, Lanes) else operator.truth(x)
