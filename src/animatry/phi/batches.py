@@ -1,0 +1,90 @@
+"""Many TPMs and states in one call, on all cores."""
+
+import os
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from animatry.phi import concepts
+from animatry.phi.measures import Measure, named
+from animatry.phi.progress import Advance, Monitor
+from animatry.phi.systems import System, UnreachableState, system
+from animatry.phi.tpms import Floats
+
+_CHUNK_SECONDS = 0.01
+
+
+def batch(
+    tpms: ArrayLike | Iterable[ArrayLike],
+    states: ArrayLike | Iterable[ArrayLike],
+    *,
+    measure: str = "iit3",
+    workers: int | None = None,
+    progress: bool = True,
+) -> Floats:
+    """One value for each pair of a TPM and a state; NaN where the state is unreachable.
+
+    Args:
+        tpms: A TPM for each state, of any sizes, or a single two-dimensional TPM for them all.
+        states: A sequence of states, each with a 0 or 1 for every unit.
+        measure: "iit3" for Φ, "iit4" for φ_s, "iit4_2026" for its revision, or
+            "iit4_structure" for the Φ of IIT 4.0.
+        workers: The number of threads; by default one for each core. It changes no value.
+        progress: Show a bar on a terminal if the call lasts more than a second.
+    """
+    chosen = named(measure)
+    tables, wanted = _listed(tpms, "tpms"), _listed(states, "states")
+    if tables and np.ndim(tables[0]) == 1:
+        tables = [np.asarray(tables)] * len(wanted)
+    if len(tables) != len(wanted):
+        raise ValueError(f"there are {len(tables)} TPMs but {len(wanted)} states")
+    systems = []
+    for position, (tpm, state) in enumerate(zip(tables, wanted, strict=True)):
+        try:
+            systems.append(system(tpm, state))
+        except ValueError as error:
+            raise ValueError(f"item {position} of the batch: {error}") from None
+    return values(systems, chosen, workers, progress)
+
+
+def values(
+    systems: Sequence[System], measure: Measure, workers: int | None, progress: bool
+) -> Floats:
+    """The measure for each system, or NaN. Kernels release the GIL, so threads suffice."""
+    if workers is not None and workers < 1:
+        raise ValueError(f"workers must be at least 1, not {workers}")
+    measure.check_size(max((len(each.nodes) for each in systems), default=0))
+    costs = [measure.seconds(len(each.nodes)) for each in systems]
+    step = max(1, int(_CHUNK_SECONDS / max(costs, default=1)))
+    starts = range(0, len(systems), step)
+    threads = min(workers or os.cpu_count() or 1, len(starts))
+    found = np.empty(len(systems))
+
+    def fill(start: int) -> None:
+        for item in range(start, min(start + step, len(systems))):
+            found[item] = _value(systems[item], measure, monitor.weighted(costs[item]))
+
+    # The monitor is left first, which stops the threads that the pool then waits for.
+    with (
+        ThreadPoolExecutor(max(threads, 1)) as pool,
+        Monitor(measure.title, sum(costs), visible=progress) as monitor,
+    ):
+        list((pool.map if threads > 1 else map)(fill, starts))
+    return found
+
+
+def _value(candidate: System, measure: Measure, advance: Advance) -> float:
+    try:
+        return concepts.analyse(candidate, advance).phi
+    except UnreachableState:
+        advance(1)
+        return np.nan
+
+
+def _listed(items: Any, name: str) -> list[Any]:
+    if not isinstance(items, Iterable):
+        raise ValueError(f"{name} must be a sequence, not {items!r}")
+    return list(items)

@@ -1,0 +1,125 @@
+"""A checked request: some units of a network, in a state."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from animatry.phi.tpms import Floats, as_tpm, real_array
+
+Units = tuple[int, ...]
+Nodes = Iterable[int | str]
+
+
+class UnreachableState(ValueError):
+    """No state leads to this one, so it has no causes and its Φ is undefined."""
+
+
+@dataclass(frozen=True, eq=False)
+class System:
+    """The candidate `nodes` of a network. The other units are its background."""
+
+    tpm: Floats
+    state: Units
+    nodes: Units
+    cm: NDArray[np.bool_] | None
+    labels: tuple[str, ...]
+
+    @property
+    def index(self) -> int:
+        """The candidate's own state as a number, with its first unit as bit 0."""
+        return sum(self.state[node] << bit for bit, node in enumerate(self.nodes))
+
+    def part(self, nodes: Units) -> "System":
+        return replace(self, nodes=nodes)
+
+    def units(self, mask: int) -> Units:
+        """The network's numbers for the candidate's units in a bit mask."""
+        return tuple(node for bit, node in enumerate(self.nodes) if mask >> bit & 1)
+
+    def name(self, units: Units) -> str:
+        return ",".join(self.labels[unit] for unit in units)
+
+    def conditioned(self) -> Floats:
+        """The candidate's own TPM, with the background held in its present state."""
+        if len(self.nodes) == len(self.state):
+            return self.tpm
+        background = sum(on << unit for unit, on in enumerate(self.state) if unit not in self.nodes)
+        rows = [background]
+        for node in self.nodes:
+            rows += [row | 1 << node for row in rows]
+        return self.tpm[np.ix_(rows, self.nodes)]
+
+    def unreachable(self) -> UnreachableState:
+        state = bit_string(self.state[node] for node in self.nodes)
+        held = "" if len(self.nodes) == len(self.state) else " with the other units held fixed"
+        return UnreachableState(
+            f"state {state} of {self.name(self.nodes)} is unreachable{held}: "
+            "no state leads to it, so its Φ is undefined"
+        )
+
+
+def system(
+    tpm: ArrayLike,
+    state: ArrayLike,
+    cm: ArrayLike | None = None,
+    nodes: Nodes | None = None,
+    labels: Sequence[str] | None = None,
+) -> System:
+    """Check the arguments that every measure takes."""
+    table = as_tpm(tpm)
+    n = table.shape[1]
+    bits = real_array(state, "the state")
+    values = bits.tolist()
+    if bits.shape != (n,) or not set(values) <= {0, 1}:
+        raise ValueError(f"the state needs a 0 or 1 for each of the {n} units, not {state!r}")
+    names = unit_labels(labels, n)
+    chosen = tuple(range(n)) if nodes is None else tuple(sorted(select(nodes, names, "unit")))
+    return System(table, tuple(map(int, values)), chosen, _connectivity(cm, n), names)
+
+
+def unit_labels(labels: Iterable[object] | None, n: int) -> tuple[str, ...]:
+    """The given names, or else A, B, C and so on, or numbers beyond 26 units."""
+    if labels is None:
+        return tuple("ABCDEFGHIJKLMNOPQRSTUVWXYZ"[:n] if n <= 26 else map(str, range(n)))
+    names = tuple(map(str, labels))
+    if len(names) != n or len(set(names)) != n:
+        raise ValueError(f"{n} different labels are needed, not {list(names)}")
+    return names
+
+
+def select(wanted: Nodes, labels: tuple[str, ...], noun: str) -> Units:
+    """The positions of items that are given by name or by number."""
+    positions = []
+    for item in [wanted] if isinstance(wanted, str) else wanted:
+        if item in labels:
+            positions.append(labels.index(item))
+        elif isinstance(item, Integral) and not isinstance(item, bool) and 0 <= item < len(labels):
+            positions.append(int(item))
+        else:
+            raise ValueError(
+                f"there is no {noun} {item!r}: give a number from 0 to {len(labels) - 1} "
+                f"or one of {', '.join(labels)}"
+            )
+        if positions[-1] in positions[:-1]:
+            raise ValueError(f"{noun} {item!r} is listed twice")
+    return tuple(positions)
+
+
+def bit_string(state: Iterable[int]) -> str:
+    """A state as text, with the first unit first."""
+    return "".join(map(str, state))
+
+
+def _connectivity(cm: ArrayLike | None, n: int) -> NDArray[np.bool_] | None:
+    if cm is None:
+        return None
+    matrix = real_array(cm, "the connectivity matrix")
+    if matrix.shape != (n, n) or not ((matrix == 0) | (matrix == 1)).all():
+        raise ValueError(
+            f"the connectivity matrix must be {n} × {n}, with cm[i][j] = 1 where unit i feeds "
+            "unit j and 0 elsewhere"
+        )
+    return matrix.astype(np.bool_)

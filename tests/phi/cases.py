@@ -1,0 +1,58 @@
+"""Reference cases and generators of systems, shared by the tests."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+
+def reference(name, keep=lambda case: True):
+    lines = (Path(__file__).parent / "reference" / f"{name}.jsonl").read_text().splitlines()
+    cases = map(json.loads, lines)
+    return [pytest.param(case, id=case["name"]) for case in cases if keep(case)]
+
+
+def states(n):
+    return [tuple(index >> unit & 1 for unit in range(n)) for index in range(2**n)]
+
+
+def gates(n, rule):
+    """The TPM of a function from the units' values to their next values."""
+    return np.array([rule(*state) for state in states(n)], dtype=float)
+
+
+OR_AND_XOR = gates(3, lambda a, b, c: (b | c, a & c, a ^ b))
+KINDS = ("dense", "counted", "logic")
+
+
+def random_system(seed, n, kind="dense"):
+    """A TPM and a reachable state. Counted and logic TPMs are full of exact ties."""
+    rng = np.random.default_rng([seed, n])
+    tpm = rng.random((2**n, n))
+    if kind != "dense":
+        steps = {"counted": 5, "logic": 1}[kind]
+        tpm = np.round(tpm * steps) / steps
+    state = rng.random(n) < tpm[rng.integers(2**n)]
+    return tpm, tuple(state.astype(int).tolist())
+
+
+def relabel(tpm, state, order):
+    """The same system, with old unit `order[i]` as its unit i."""
+    rows = [
+        sum(on << old for on, old in zip(new, order, strict=True)) for new in states(len(order))
+    ]
+    return tpm[np.ix_(rows, order)], tuple(state[old] for old in order)
+
+
+def flip(tpm, state, unit):
+    """The same system, with one unit's on and off exchanged."""
+    flipped = tpm[np.arange(len(tpm)) ^ 1 << unit]
+    flipped[:, unit] = 1 - flipped[:, unit]
+    return flipped, tuple(on ^ (each == unit) for each, on in enumerate(state))
+
+
+def side_by_side(first, second):
+    """Two systems with no connection between them."""
+    (a, state_a), (b, state_b) = first, second
+    return np.hstack([np.tile(a, (len(b), 1)), np.repeat(b, len(a), axis=0)]), state_a + state_b
