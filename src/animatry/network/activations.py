@@ -8,6 +8,7 @@ import numpy as np
 from animatry.lanes import logistic
 
 SIGMOID_SLOPE = 4.924273  # NEAT's steepened sigmoid, as ANJI has it
+CEILING = 1e15  # holds a runaway loop of unbounded neurons short of overflow and NaN
 
 Activation = Literal[
     "linear",
@@ -24,16 +25,16 @@ Activation = Literal[
 
 # Stored populations hold these positions, so new entries go at the end.
 ACTIVATIONS: dict[Activation, Callable[[Any], Any]] = {
-    "linear": lambda x: x,
+    "linear": lambda x: np.clip(x, -CEILING, CEILING),
     "sigmoid": lambda x: logistic(x, SIGMOID_SLOPE),
     "tanh": np.tanh,
-    "relu": lambda x: np.maximum(x, 0.0),
+    "relu": lambda x: np.clip(x, 0.0, CEILING),
     "clamped-linear": lambda x: np.clip(x, 0.0, 1.0),
     "signed-clamped-linear": lambda x: np.clip(x, -1.0, 1.0),
     "tanh-cubic": lambda x: np.tanh(0.5 * x * x * x),
     "gauss": lambda x: np.exp(-x * x),
     "sin": np.sin,
-    "abs": np.abs,
+    "abs": lambda x: np.minimum(abs(x), CEILING),
 }
 NAMES = tuple(ACTIVATIONS)
 LINEAR = NAMES.index("linear")

@@ -1,0 +1,32 @@
+"""From the last state of episodes to their scores."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from animatry.engine.episodes import Episodes
+from animatry.engine.state import State, TaskError
+from animatry.engine.task import Scores, Task
+
+
+def final_scores(task: Task, episodes: Episodes, final: NDArray[np.float64]) -> Scores:
+    """The scores of a (fields, networks, episodes) state."""
+    if np.isnan(final).any():
+        network, episode, field = np.argwhere(np.isnan(final).transpose(1, 2, 0))[0]
+        raise TaskError(
+            f"s.{episodes.fields[field]} became NaN for network {network} in episode {episode}"
+        )
+    with np.errstate(divide="ignore", invalid="ignore"):  # 0/0 is how a score is left undefined
+        given = task.score(State(episodes.named(final)))
+    if not isinstance(given, Mapping) or not given:
+        raise TaskError("`score` must return a dict with at least one named score")
+    scores = {}
+    for name, value in given.items():
+        if np.shape(value) not in ((), final.shape[1:]):
+            raise TaskError(
+                f"the score {name!r} has shape {np.shape(value)}, but it needs one value for each "
+                f"network and episode {final.shape[1:]}: leave the averaging to the engine"
+            )
+        scores[name] = np.full(final.shape[1:], value, np.float64)
+    return scores

@@ -1,0 +1,70 @@
+"""The two halves of a step, as both forms of a task run them: on arrays and on lanes."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from animatry.engine.episodes import Episodes
+from animatry.engine.state import DONE, STEP, State, TaskError
+from animatry.engine.task import Script, Task
+
+Fields = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Step:
+    """Calls a task's functions and holds them to the contract."""
+
+    task: Task
+    episodes: Episodes
+    delay: Callable[[Any, int], Any]
+
+    def sense(
+        self, fields: Fields, script: Script | None = None
+    ) -> tuple[Sequence[Any], dict[str, Any]]:
+        """The inputs, then a script's outputs if there is one; and the fields that changed."""
+        s = self._state(fields, stream=0)
+        values = _counted(self.task.sense(s), self.task.inputs, "`sense`", "inputs")
+        if script:
+            outputs = script.control(self.task, s, values)
+            values += _counted(outputs, self.task.outputs, "the script", "outputs")
+        return values, self._changes(fields, s)
+
+    def act(self, fields: Fields, outputs: Sequence[Any]) -> dict[str, Any]:
+        """The fields that changed."""
+        s = self._state(fields, stream=1)
+        if self.task.act(s, tuple(outputs)) is not None:  # type: ignore[func-returns-value]
+            raise TaskError("`act` must assign to the state's fields, and return nothing")
+        vars(s)[STEP] = s.step + 1
+        return self._changes(fields, s)
+
+    def _state(self, fields: Fields, stream: int) -> State:
+        return State(fields, frozenset(self.episodes.table_names), stream, self.delay)
+
+    def _changes(self, before: Fields, s: State) -> dict[str, Any]:
+        changes = {}
+        for name in self.episodes.fields:
+            value = vars(s)[name]
+            if value is before[name]:
+                continue
+            flag = isinstance(value, bool) or getattr(value, "dtype", None) == np.bool_
+            if name in self.episodes.flags and not flag:
+                raise TaskError(
+                    f"s.{name} is a flag, but was given a number. Assign it a comparison, or "
+                    "start it as 0 to make it a number"
+                )
+            changes[name] = np.where(before[DONE], before[name], value) if DONE in before else value
+        return changes
+
+
+def _counted(values: Any, names: Sequence[str], source: str, kind: str) -> tuple[Any, ...]:
+    if not isinstance(values, tuple | list):
+        raise TaskError(f"{source} must return a tuple of {kind}: ({', '.join(names)},)")
+    if len(values) != len(names):
+        raise TaskError(
+            f"{source} returned {len(values)} values, but the task names {len(names)} {kind}: "
+            + ", ".join(names)
+        )
+    return tuple(values)

@@ -1,0 +1,85 @@
+"""A task traced into two programs on lanes.
+
+Rows from 0 up are the network's slots. The task's rows count down from -1, so that neither's
+number moves the other's: its fields, then its tables, then two rows for each delay line.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from animatry.engine.episodes import Episodes
+from animatry.engine.state import DONE, STEP
+from animatry.engine.step import Step
+from animatry.engine.task import Script, Task
+from animatry.lanes.trace import Graph, Program
+from animatry.network.schedule import FIRST_NEURON
+
+
+@dataclass(frozen=True)
+class Shape:
+    """All of a task that is compiled. Tasks that differ only in numbers share it."""
+
+    sense: Program
+    act: Program
+    fields: int
+    tables: int
+    lines: int
+    done_row: int
+    """0 if episodes never end early."""
+    act_constants: int
+    """Where the constants of `act` begin."""
+
+    @property
+    def rows(self) -> int:
+        return self.fields + self.tables + 2 * self.lines
+
+
+@dataclass(frozen=True)
+class TracedTask:
+    shape: Shape
+    constants: NDArray[Any]
+    delays: NDArray[np.int64]
+    """The length of each delay line."""
+
+
+def trace(
+    task: Task, episodes: Episodes, dtype: np.dtype[Any], script: Script | None = None
+) -> TracedTask:
+    """Run `sense` and `act` once each, on lanes."""
+    rows = {name: -1 - i for i, name in enumerate(episodes.fields + episodes.table_names)}
+    delays: list[int] = []
+    stores: dict[int, Any] = {}
+
+    def delay(value: Any, steps: int) -> Any:
+        past = -1 - len(rows) - 2 * len(delays)
+        delays.append(steps)
+        stores[past - 1] = value
+        return np.where(graph.load(rows[STEP]) == 0, value, graph.load(past))
+
+    def fields() -> dict[str, Any]:
+        return episodes.named(map(graph.load, rows.values()))
+
+    def finish(changes: dict[str, Any]) -> tuple[Program, list[float]]:
+        return graph.finish(stores | {rows[name]: value for name, value in changes.items()})
+
+    step = Step(task, episodes, delay)
+
+    graph = Graph(dtype)
+    values, changes = step.sense(fields(), script)
+    stores.update(enumerate(values, FIRST_NEURON))
+    sense, sense_constants = finish(changes)
+
+    graph, stores = Graph(dtype), {}
+    first_output = FIRST_NEURON + len(task.inputs)
+    outputs = [graph.load(first_output + i) for i in range(len(task.outputs))]
+    act, act_constants = finish(step.act(fields(), outputs))
+
+    counts = len(episodes.fields), len(episodes.table_names), len(delays)
+    return TracedTask(
+        Shape(sense, act, *counts, rows.get(DONE, 0), len(sense_constants)),
+        np.array(sense_constants + act_constants, dtype),
+        np.array(delays, np.int64),
+    )

@@ -1,0 +1,113 @@
+"""Write a traced program out as LLVM vector instructions, with no fast-math flags."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+
+from animatry.lanes.trace import Node, Program
+
+Value = Any  # an llvmlite value
+Vectors = Sequence[Value]  # the same quantity in several registers
+
+_REAL = {"add": "fadd", "subtract": "fsub", "multiply": "fmul", "divide": "fdiv"}
+_INTEGER = {
+    "add": "add",
+    "subtract": "sub",
+    "multiply": "mul",
+    "and": "and_",
+    "or": "or_",
+    "xor": "xor",
+    "not": "not_",
+    "left_shift": "shl",
+    "right_shift": "lshr",
+}
+_COMPARISONS = {
+    "less": "<",
+    "less_equal": "<=",
+    "greater": ">",
+    "greater_equal": ">=",
+    "equal": "==",
+}
+
+
+class Emitter:
+    """Emits operations on registers of `lanes` numbers."""
+
+    def __init__(self, builder: Any, lanes: int) -> None:
+        self.builder, self.lanes = builder, lanes
+
+    def type(self, dtype: np.dtype[Any]) -> Any:
+        element = scalar_type(dtype)
+        return ir.VectorType(element, self.lanes) if self.lanes > 1 else element
+
+    def splat(self, scalar: Value) -> Value:
+        if self.lanes == 1:
+            return scalar
+        empty = ir.VectorType(scalar.type, self.lanes)(ir.Undefined)
+        first = self.builder.insert_element(empty, scalar, ir.IntType(32)(0))
+        return self.builder.shuffle_vector(
+            first, empty, ir.VectorType(ir.IntType(32), self.lanes)(None)
+        )
+
+    def call(self, name: str, dtype: np.dtype[Any], *args: Value) -> Value:
+        """One of LLVM's exactly rounded functions."""
+        vector = f"v{self.lanes}" if self.lanes > 1 else ""
+        signature = ir.FunctionType(args[0].type, [arg.type for arg in args])
+        function = self.builder.module.declare_intrinsic(
+            f"llvm.{name}.{vector}f{8 * dtype.itemsize}", fnty=signature
+        )
+        return self.builder.call(function, args)
+
+    def run(
+        self,
+        program: Program,
+        registers: int,
+        load: Callable[[int], Vectors],
+        constant: Callable[[int], Value],
+    ) -> dict[int, Vectors]:
+        """The values that `program` stores, by row.
+
+        Each operation is issued for all the registers at once, so their latencies overlap.
+        """
+        values: list[Vectors] = []
+        for node in program.nodes:
+            if node.op == "load":
+                values.append(load(node.value))
+            elif node.op == "constant":
+                values.append([self.splat(constant(node.value))] * registers)
+            elif node.op == "literal":
+                values.append([self.splat(scalar_type(node.dtype)(node.value))] * registers)
+            else:
+                source = program.nodes[node.operands[0]].dtype
+                operands = zip(*(values[i] for i in node.operands), strict=True)
+                values.append([self.operation(node, source, *args) for args in operands])
+        return {row: values[i] for row, i in program.stores}
+
+    def operation(self, node: Node, source: np.dtype[Any], *args: Value) -> Value:
+        builder, op = self.builder, node.op
+        if op == "select":
+            return builder.select(*args)
+        if op == "view":
+            return builder.bitcast(*args, self.type(node.dtype))
+        if op == "convert":
+            convert = builder.uitofp if node.dtype.kind == "f" else builder.fptoui
+            return convert(*args, self.type(node.dtype))
+        if op == "not_equal":
+            return builder.fcmp_unordered("!=", *args)
+        if op in _COMPARISONS:
+            return builder.fcmp_ordered(_COMPARISONS[op], *args)
+        if node.dtype.kind != "f":
+            return getattr(builder, _INTEGER[op])(*args)
+        if op in _REAL:
+            return getattr(builder, _REAL[op])(*args)
+        if op == "negative":
+            return builder.fneg(*args)
+        return self.call("fabs" if op == "absolute" else op, node.dtype, *args)
+
+
+def scalar_type(dtype: np.dtype[Any]) -> Any:
+    if dtype.kind == "f":
+        return ir.FloatType() if dtype.itemsize == 4 else ir.DoubleType()
+    return ir.IntType(1 if dtype.kind == "b" else 8 * dtype.itemsize)

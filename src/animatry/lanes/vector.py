@@ -1,0 +1,189 @@
+"""Numba's view of lanes: a vector type, and the few instructions that kernels are written in.
+
+Kernels keep their numbers in a table of rows, each as wide as the lanes, reached by a pointer.
+"""
+
+import os
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core.registry import cpu_target
+from numba.extending import intrinsic, models, register_model
+from numpy.typing import DTypeLike, NDArray
+
+from animatry.lanes.emit import Emitter, Value, Vectors, scalar_type
+from animatry.lanes.trace import Program
+
+CACHE_LINE = 64
+
+
+class VectorType(types.Type):  # type: ignore[misc]
+    def __init__(self, layout: Any) -> None:
+        self.layout = layout
+        super().__init__(f"Vector({layout})")
+
+
+@register_model(VectorType)
+class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, vector: VectorType) -> None:
+        super().__init__(manager, vector, vector.layout)
+
+
+@cache
+def register_bytes() -> int:
+    """The size of the vector registers that Numba compiles for."""
+    features = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+    return 64 if "+avx512f" in features else 32 if "+avx" in features else 16
+
+
+def aligned_zeros(size: int, dtype: DTypeLike) -> NDArray[Any]:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    spare = np.zeros(size + CACHE_LINE, dtype)
+    skip = -spare.__array_interface__["data"][0] % CACHE_LINE // spare.itemsize
+    return spare[skip : skip + size]
+
+
+def instruction(result: Any, generate: Callable[..., Value], arguments: int) -> Any:
+    """A function for kernels to call, whose body `generate(builder, *values)` emits in place."""
+
+    def define(*kinds: Any) -> Any:
+        def lower(context: Any, builder: Any, _: Any, values: Any) -> Value:
+            return generate(builder, *values) or context.get_dummy_value()
+
+        return result(*kinds), lower
+
+    # Numba reads the number of arguments from the signature.
+    return intrinsic(
+        [
+            lambda _: define(),
+            lambda _, a: define(a),
+            lambda _, a, b: define(a, b),
+            lambda _, a, b, c: define(a, b, c),
+            lambda _, a, b, c, d: define(a, b, c, d),
+        ][arguments]
+    )
+
+
+@intrinsic
+def address(_: Any, array: Any, index: Any) -> Any:
+    """A pointer to an element of a contiguous array: no bounds, wrapping or reference counts."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Value:
+        data = context.make_array(signature.args[0])(context, builder, values[0]).data
+        return builder.gep(data, [values[1]])
+
+    return types.CPointer(array.dtype)(array, types.intp), lower
+
+
+class Instructions:
+    """The instructions for one precision and width."""
+
+    def __init__(self, dtype: DTypeLike, width: int) -> None:
+        self.dtype, self.width = np.dtype(dtype), width
+        self.lanes = min(width, register_bytes() // self.dtype.itemsize)
+        self.registers = width // self.lanes
+        self._register = Emitter(None, self.lanes).type(self.dtype)
+        self._vector = VectorType(ir.ArrayType(self._register, self.registers))
+
+        self.zeros = instruction(self._vector, lambda _: self._vector.layout(None), 0)
+        """zeros() -> vector"""
+        self.load = instruction(self._vector, lambda b, *at: self._pack(b, self._load(b, *at)), 2)
+        """load(rows, row) -> vector"""
+        self.splat = instruction(self._vector, self._splat, 2)
+        """splat(numbers, index) -> that number in every lane"""
+        self.fma = instruction(self._vector, self._fma, 3)
+        """fma(a, b, c) -> a·b + c, rounded once"""
+        self.everywhere = instruction(types.boolean, self._everywhere, 2)
+        """everywhere(rows, row) -> whether no lane of the row is zero"""
+
+    def __repr__(self) -> str:
+        return f"Instructions({self.dtype}, {self.registers} × {self.lanes})"
+
+    def program(self, program: Program) -> Any:
+        """run(rows, constants): the program, on every lane of the table."""
+
+        def generate(builder: Any, rows: Value, constants: Value) -> None:
+            # More registers at a time would hide more latency, but spill.
+            n = int(os.environ.get("CH", 4))
+            for part in np.array_split(range(self.registers), -(-self.registers // n)):
+                stores = Emitter(builder, self.lanes).run(
+                    program,
+                    len(part),
+                    lambda row, part=part: self._load(builder, rows, row, part),  # type: ignore[misc]
+                    lambda slot: builder.load(builder.gep(constants, [_index(builder, slot)])),
+                )
+                for row, values in stores.items():
+                    self._store(builder, rows, row, values, part)
+
+        return instruction(types.void, generate, 2)
+
+    def choice(self, functions: Sequence[tuple[Program, list[float]]]) -> Any:
+        """store(rows, row, which, vector): one of several programs from row 0 to row 1."""
+
+        def generate(builder: Any, rows: Value, row: Value, which: Value, vector: Value) -> None:
+            done = builder.append_basic_block()
+            switch = builder.switch(which, done)
+            for code, (program, constants) in enumerate(functions):
+                builder.position_at_end(builder.append_basic_block())
+                switch.add_case(code, builder.block)
+                literals = [scalar_type(self.dtype)(value) for value in constants]
+                stores = Emitter(builder, self.lanes).run(
+                    program,
+                    self.registers,
+                    lambda _: self._unpack(builder, vector),
+                    literals.__getitem__,
+                )
+                self._store(builder, rows, row, stores[1], range(self.registers))
+                builder.branch(done)
+            builder.position_at_end(done)
+
+        return instruction(types.void, generate, 4)
+
+    def _pointers(self, builder: Any, rows: Value, row: Value, part: Any) -> Vectors:
+        start = builder.mul(_index(builder, row), _index(builder, self.width))
+        first = builder.bitcast(builder.gep(rows, [start]), self._register.as_pointer())
+        return [builder.gep(first, [_index(builder, int(register))]) for register in part]
+
+    def _load(self, builder: Any, rows: Value, row: Value, part: Any = None) -> Vectors:
+        part = range(self.registers) if part is None else part
+        pointers = self._pointers(builder, rows, row, part)
+        return [builder.load(pointer, align=self.dtype.itemsize) for pointer in pointers]
+
+    def _store(self, builder: Any, rows: Value, row: Value, values: Vectors, part: Any) -> None:
+        for value, pointer in zip(values, self._pointers(builder, rows, row, part), strict=True):
+            builder.store(value, pointer, align=self.dtype.itemsize)
+
+    def _pack(self, builder: Any, values: Vectors) -> Value:
+        vector = self._vector.layout(ir.Undefined)
+        for register, value in enumerate(values):
+            vector = builder.insert_value(vector, value, register)
+        return vector
+
+    def _unpack(self, builder: Any, vector: Value) -> Vectors:
+        return [builder.extract_value(vector, register) for register in range(self.registers)]
+
+    def _splat(self, builder: Any, numbers: Value, index: Value) -> Value:
+        number = builder.load(builder.gep(numbers, [index]))
+        return self._pack(builder, [Emitter(builder, self.lanes).splat(number)] * self.registers)
+
+    def _fma(self, builder: Any, *vectors: Value) -> Value:
+        emitter = Emitter(builder, self.lanes)
+        operands = zip(*(self._unpack(builder, vector) for vector in vectors), strict=True)
+        return self._pack(builder, [emitter.call("fma", self.dtype, *args) for args in operands])
+
+    def _everywhere(self, builder: Any, rows: Value, row: Value) -> Value:
+        bits = ir.IntType(self.lanes)
+        idle = bits(0)
+        for value in self._load(builder, rows, row):
+            zero = builder.fcmp_ordered("==", value, self._register(None))
+            idle = builder.or_(idle, builder.bitcast(zero, bits))
+        return builder.icmp_unsigned("==", idle, bits(0))
+
+
+def _index(builder: Any, index: Any) -> Value:
+    word = ir.IntType(64)
+    return word(index) if isinstance(index, int) else builder.sext(index, word)

@@ -1,0 +1,91 @@
+"""Arms written by hand, whose strategies are known. They use only the nine inputs and a clock."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from animatry.engine import Script, State
+from animatry.tasks.reaching import DISTANCE_SCALE, Reaching
+
+Pair = tuple[Any, Any]
+REST = (0.5, 0.5)
+
+
+def _locate(task: Reaching, inputs: Sequence[Any], first: int) -> Pair:
+    """The point that the distance and angle at `inputs[first:]` describe."""
+    theta1, theta2 = inputs[0] * math.pi, inputs[1] * math.pi
+    x, y, *_ = task.pose(theta1, theta2, _holding(inputs))
+    angle = inputs[first + 1] * math.pi + (theta1 + theta2 if task.angles == "relative" else 0.0)
+    distance = inputs[first] * DISTANCE_SCALE
+    return x + distance * np.cos(angle), y + distance * np.sin(angle)
+
+
+def _holding(inputs: Sequence[Any]) -> Any:
+    return inputs[4] == 0
+
+
+def _reach_for(task: Reaching, inputs: Sequence[Any], x: Any, y: Any) -> Pair:
+    """The outputs that take the hand toward a point, by inverse kinematics."""
+    theta1, theta2 = inputs[0] * math.pi, inputs[1] * math.pi
+    upper, limit = task.upper_arm, math.radians(task.joint_limit)
+    lower = np.where(_holding(inputs), task.forearm + task.stick, task.forearm)
+    cosine = np.clip((x * x + y * y - upper**2 - lower * lower) / (2 * upper * lower), -1.0, 1.0)
+    bend = np.copysign(np.minimum(np.arccos(cosine), limit), theta2)
+
+    def shoulder(bend: Any) -> Any:
+        along, across = upper + lower * np.cos(bend), lower * np.sin(bend)
+        return np.arctan2(y * along - x * across, x * along + y * across)
+
+    bend = np.where(abs(shoulder(bend)) > limit, -bend, bend)  # the other elbow, if need be
+    gain = 0.5 / math.radians(task.joint_speed)
+    return 0.5 + (shoulder(bend) - theta1) * gain, 0.5 + (bend - theta2) * gain
+
+
+def _follow(task: Reaching, s: State, inputs: Sequence[Any], lead: float) -> Pair:
+    """Aim `lead` of the way from the sensed target to the true one, with the stick if it helps."""
+    x, y = _locate(task, inputs, 2)
+    s.first_x, s.first_y = np.where(s.step == 0, x, s.first_x), np.where(s.step == 0, y, s.first_y)
+    elapsed = np.maximum(s.step, 1.0)
+
+    def after(steps: Any) -> Pair:
+        return x + (x - s.first_x) * (steps / elapsed), y + (y - s.first_y) * (steps / elapsed)
+
+    def within_reach(lower: float) -> Any:
+        """How many of some points on the rest of the path a forearm of this length can reach."""
+        upper, folded = task.upper_arm, math.cos(math.radians(task.joint_limit))
+        least = math.sqrt(upper**2 + lower**2 + 2 * upper * lower * folded)
+        times = (task.delay + (task.duration - s.step) * (k + 0.5) / 8 for k in range(8))
+        distances = (np.hypot(*after(time)) for time in times)
+        return sum(np.where((d >= least) & (d <= upper + lower), 1.0, 0.0) for d in distances)
+
+    needed = within_reach(task.forearm + task.stick) > within_reach(task.forearm)
+    fetch = needed & ~_holding(inputs)
+    goals = zip(_locate(task, inputs, 4), after(lead * (task.delay + 1)), strict=True)
+    return _reach_for(task, inputs, *(np.where(fetch, handle, ahead) for handle, ahead in goals))
+
+
+def _sweep(task: Reaching, s: State, inputs: Sequence[Any]) -> Pair:
+    """The shoulder swings from limit to limit at full speed; the elbow too, at an unrelated one."""
+    s.swing1 = np.where(inputs[6], -np.sign(inputs[0]), s.swing1)
+    s.swing2 = np.where(inputs[7], -np.sign(inputs[1]), s.swing2)
+    return 0.5 + 0.5 * s.swing1, 0.5 + 0.5 * s.swing2 * (math.sqrt(5) - 1) / 2
+
+
+def _search(task: Reaching, s: State, inputs: Sequence[Any]) -> Pair:
+    """Sweep until touch, then lie still while it lasts."""
+    first, second = _sweep(task, s, inputs)
+    return np.where(inputs[8], 0.5, first), np.where(inputs[8], 0.5, second)
+
+
+_SWINGS = {"swing1": 1.0, "swing2": 1.0}
+_FIRST_SIGHT = {"first_x": 0.0, "first_y": 0.0}
+SCRIPTS = {
+    "still": Script(lambda *_: REST),
+    "chase": Script(partial(_follow, lead=0.0), _FIRST_SIGHT),
+    "sweep": Script(_sweep, _SWINGS),
+    "search": Script(_search, _SWINGS),
+    "extrapolate": Script(partial(_follow, lead=1.0), _FIRST_SIGHT),
+}
