@@ -1,7 +1,7 @@
 """The ask-and-tell contract that every optimiser keeps."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -15,6 +15,8 @@ from animatry.settings import Settings
 
 State = dict[str, NDArray[Any]]
 """All that a search has learnt, as plain arrays: a checkpoint is just this value."""
+
+_JUMP = 0x9E3779B97F4A7C15F39CC0605CEDC835  # the stride of NumPy's PCG64DXSM.jumped
 
 
 class Controller(Settings):
@@ -47,16 +49,23 @@ class Problem:
 class Search(ABC):
     """One run of an optimiser: `ask` for networks, `tell` their fitness (higher is better)."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, optimiser: "Optimiser", problem: Problem) -> None:
         self.problem = problem
         self.generation = 0
         """How many generations have been told."""
         self._asked: Population | None = None
+        self._identity = (
+            f"{optimiser.name} with a population of {optimiser.population}, "
+            f"{problem.inputs} inputs and {problem.outputs} outputs"
+        )
+        self._bits = np.random.PCG64DXSM(problem.seed)
+        self._origin = self._bits.state
+        self._rng = np.random.Generator(self._bits)
 
     def ask(self) -> Population:
         """The networks to evaluate. Until `tell`, asking again gives the same ones."""
         if self._asked is None:
-            self._asked = self._propose(self._generator(0))
+            self._asked = self._propose(self._generator(1 + self.generation))
         return self._asked
 
     def tell(self, fitness: ArrayLike) -> None:
@@ -76,41 +85,63 @@ class Search(ABC):
     @property
     def state(self) -> State:
         """The search as the last `tell` left it, for `Optimiser.start(state=...)`."""
-        return {"generation": np.array(self.generation)} | self._save()
+        values = {"search": self._identity, "generation": self.generation} | self._save()
+        return {name: np.array(value) for name, value in values.items()}
 
-    def _generator(self, purpose: int) -> np.random.Generator:
-        # A stream for each generation leaves no generator to store.
-        return np.random.default_rng([*self.problem.seed, self.generation, purpose])
-
-    @abstractmethod
     def best(self, count: int = 1) -> tuple[Population, NDArray[np.float64]]:
         """Up to `count` of the population as the last `tell` left it, and their fitness."""
+        if self.generation == 0:
+            raise RuntimeError("call tell() before best()")
+        if count < 1:
+            raise ValueError(f"count must be at least 1, not {count}")
+        return self._best(count)
 
     def log(self) -> dict[str, float]:
         """Figures worth recording for the generation just told."""
-        return {}
+        return self._log() if self.generation else {}
+
+    def _generator(self, stream: int) -> np.random.Generator:
+        # A stream for each generation leaves no generator to store, and jumping to it is several
+        # times quicker than seeding a new one.
+        self._bits.state = self._origin
+        self._bits.advance(stream * _JUMP)
+        return self._rng
+
+    def _resume(self, state: Mapping[str, NDArray[Any]]) -> None:
+        if (found := str(state.get("search", "no search"))) != self._identity:
+            raise ValueError(f"the state is of {found}, but this is {self._identity}")
+        self.generation = int(state["generation"])
+        self._restore({name: np.array(value) for name, value in state.items()})
 
     @abstractmethod
-    def _populate(self, networks: Sequence[Network]) -> None:
+    def _populate(self, networks: Sequence[Network], rng: np.random.Generator) -> None:
         """Prepare generation 0: from these networks, or at random if there are none."""
 
     @abstractmethod
-    def _propose(self, rng: np.random.Generator) -> Population: ...
+    def _propose(self, rng: np.random.Generator) -> Population:
+        """The next generation. This must not change what `_save` gives."""
 
     @abstractmethod
     def _select(self, fitness: NDArray[np.float64]) -> None: ...
 
     @abstractmethod
-    def _save(self) -> State: ...
+    def _best(self, count: int) -> tuple[Population, NDArray[np.float64]]: ...
 
     @abstractmethod
-    def _restore(self, state: Mapping[str, NDArray[Any]]) -> None: ...
+    def _log(self) -> dict[str, float]: ...
+
+    @abstractmethod
+    def _save(self) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def _restore(self, state: State) -> None: ...
 
 
 class Optimiser(Settings, ABC):
     """An optimiser's settings. They never change; `start` gives the part that does."""
 
     name: ClassVar[str]
+    population: int
 
     def start(
         self,
@@ -127,13 +158,24 @@ class Optimiser(Settings, ABC):
 
         Pass `noisy=True` if a network's fitness may differ between generations.
         """
-        entropy = tuple(int(part) for part in np.atleast_1d(seed))
+        entropy = tuple(map(int, seed)) if isinstance(seed, Iterable) else (int(seed),)
+        if min(entropy, default=-1) < 0:
+            raise ValueError(f"a seed is one or more whole numbers from 0 up, not {seed}")
+        if min(inputs, outputs) < 1:
+            raise ValueError(f"a network needs inputs and outputs, not {inputs} and {outputs}")
         search = self._search(Problem(inputs, outputs, self.shape(controller), entropy, noisy))
-        if state is None:
-            search._populate(networks)
-        else:
-            search.generation = int(state["generation"])
-            search._restore(state)
+        if state is not None:
+            search._resume(state)
+            return search
+        saved = list(Population.of(networks)) if len(networks) else []
+        if len(saved) > self.population:
+            raise ValueError(f"{len(saved)} networks do not fit a population of {self.population}")
+        if saved and (saved[0].inputs, saved[0].outputs) != (inputs, outputs):
+            raise ValueError(
+                f"the networks have {saved[0].inputs} inputs and {saved[0].outputs} outputs, "
+                f"but {inputs} and {outputs} are needed"
+            )
+        search._populate(saved, search._generator(0))
         return search
 
     def shape(self, controller: Controller | None = None) -> Controller:
@@ -146,3 +188,8 @@ class Optimiser(Settings, ABC):
 
     @abstractmethod
     def _search(self, problem: Problem) -> Search: ...
+
+
+def portion(share: float, total: int) -> int:
+    """That share of a whole number, with halves rounded up."""
+    return int(share * total + 0.5)
