@@ -33,3 +33,10 @@ def test_subsystem(case):
 def test_unreachable_state(case):
     with pytest.raises(phi.UnreachableState):
         phi.iit3(case["tpm"], case["state"], case["cm"], case["nodes"])
+
+
+@pytest.mark.parametrize("case", reference("iit3", lambda case: "major_complex" in case))
+def test_major_complex(case):
+    result = phi.major_complex(case["tpm"], case["state"], case["cm"])
+    assert list(result.nodes) == case["major_complex"]
+    check(result, case)

@@ -3,14 +3,15 @@
 import os
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from animatry.phi import concepts
-from animatry.phi.measures import Measure, named
-from animatry.phi.progress import Advance, Monitor
+from animatry.phi.measures import IIT3, IIT4, IIT4_STRUCTURE, Measure, named
+from animatry.phi.progress import Advance, Monitor, ignore
 from animatry.phi.systems import System, UnreachableState, system
 from animatry.phi.tpms import Floats
 
@@ -77,11 +78,20 @@ def values(
 
 
 def _value(candidate: System, measure: Measure, advance: Advance) -> float:
-    try:
-        return concepts.analyse(candidate, advance).phi
-    except UnreachableState:
-        advance(1)
-        return np.nan
+    value = np.nan
+    with suppress(UnreachableState):
+        if measure is IIT3:
+            return concepts.analyse(candidate, advance).phi
+
+        from animatry.phi.unfolding import Unfolding
+
+        unfolding = Unfolding(candidate, ignore)
+        if measure is IIT4_STRUCTURE:
+            value = sum(unfolding.structure(*(side.state for side in unfolding.specified)).sums())
+        else:
+            value = unfolding.phi_s if measure is IIT4 else unfolding.capped_phi_s()
+    advance(1)
+    return value
 
 
 def _listed(items: Any, name: str) -> list[Any]:

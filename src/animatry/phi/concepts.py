@@ -3,16 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from numpy.typing import ArrayLike
 
-from animatry.phi._subsets import START
-from animatry.phi.cuts import CutSearch
+from animatry.phi import plots
 from animatry.phi.measures import IIT3
 from animatry.phi.progress import Advance, Monitor
-from animatry.phi.systems import Nodes, System, Units, system
-from animatry.phi.tpms import Floats, state_by_state
+from animatry.phi.results import Result, aligned, frame, number
+from animatry.phi.systems import Distinction, Nodes, System, Units, system
+from animatry.phi.tpms import Floats
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
 
 
 class Cut(NamedTuple):
@@ -22,25 +26,27 @@ class Cut(NamedTuple):
     receivers: Units
 
 
+class PhiRange(NamedTuple):
+    """If the search was not `complete`, both ends occur but the true range may be wider."""
+
+    least: float
+    greatest: float
+    complete: bool
+
+
 @dataclass(frozen=True, eq=False)
-class Concept:
-    """A mechanism with its core cause and effect.
+class Concept(Distinction):
+    """A mechanism with its core cause and effect, and their repertoires.
 
     A repertoire is a distribution over its purview's states, the first unit changing fastest.
     """
 
-    mechanism: Units
-    phi: float
-    cause_purview: Units
-    cause_phi: float
     cause_repertoire: Floats = field(repr=False)
-    effect_purview: Units
-    effect_phi: float
     effect_repertoire: Floats = field(repr=False)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class IIT3Result:
+class IIT3Result(Result):
     """Φ of one system in one state.
 
     Attributes:
@@ -64,13 +70,75 @@ class IIT3Result:
     @cached_property
     def concepts(self) -> tuple[Concept, ...]:
         """The intact system's concepts, by size of mechanism and then in order of units."""
+        from animatry.phi.cuts import CutSearch
+
         if not self.nodes:
             return ()
-        search = CutSearch(self.system)
-        search.unfold(0, 1)
-        masks = search.work.concepts[0]["phi"].nonzero()[0]
-        found = (_concept(self.system, search, mask) for mask in masks.tolist())
+        search, units = CutSearch(self.system), self.system.subsets()
+        found = [
+            Concept(units[mechanism], phi, units[cause], cause_phi, units[effect], *effect_side)
+            for mechanism, phi, cause, cause_phi, effect, *effect_side in search.intact_concepts()
+        ]
         return tuple(sorted(found, key=lambda each: (len(each.mechanism), each.mechanism)))
+
+    def phi_range(
+        self, *, any_size: bool = False, seconds: float = 10.0, progress: bool = True
+    ) -> PhiRange:
+        """The least and greatest Φ over the ways to settle ties between purviews.
+
+        Args:
+            any_size: Also open the ties that the theory settles for the larger purview, which
+                nearly every system has. Otherwise the range holds the Φ of every relabelling.
+            seconds: Stop after about this long, and mark the range as incomplete.
+        """
+        from animatry.phi.ties import phi_range
+
+        if not seconds > 0:
+            raise ValueError(f"seconds must be positive, not {seconds}")
+        if self.cut is None or not (self.tied or any_size):
+            return PhiRange(self.phi, self.phi, True)
+        with Monitor("Tied purviews", visible=progress) as monitor:
+            return PhiRange(*phi_range(self.system, self.phi, any_size, seconds, monitor.advance))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "measure": self.measure,
+            "phi": self.phi,
+            "reason": self.reason,
+            "tied": self.tied,
+            **self.system.to_dict(),
+            "cut": self.cut and self.cut._asdict(),
+            "concepts": [
+                vars(each)
+                | {
+                    "cause_repertoire": each.cause_repertoire.tolist(),
+                    "effect_repertoire": each.effect_repertoire.tolist(),
+                }
+                for each in self.concepts
+            ],
+        }
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each concept."""
+        return frame(self.measure, self.to_dict()["concepts"], Concept.__match_args__)
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw each concept's cause and effect φ."""
+        return plots.mechanisms(self.system, self.concepts, self._headline(), ax)
+
+    def _headline(self) -> str:
+        return f"{IIT3.title} = {number(self.phi)}"
+
+    def __repr__(self) -> str:
+        facts = [("system", self.system.describe())]
+        if self.reason:
+            facts.append(("Φ is 0 because", self.reason))
+        if self.cut:
+            facts.append(("minimum cut", " -/-> ".join(map(self.system.name, self.cut))))
+        if self.tied:
+            facts.append(("ties", "the order of the units may change Φ; see phi_range() or --ties"))
+        facts.append(("concepts", str(len(self.concepts))))
+        return "\n".join([self._headline(), *aligned(facts), *self.system.tabulate(self.concepts)])
 
 
 def iit3(
@@ -100,23 +168,9 @@ def iit3(
 
 
 def analyse(candidate: System, advance: Advance) -> IIT3Result:
+    from animatry.phi.cuts import CutSearch
+
     phi, mask, tied, reason = CutSearch(candidate).run(advance)
-    cut = Cut(candidate.units(mask), candidate.units(~mask)) if mask else None
+    units = candidate.subsets()
+    cut = Cut(units[mask], units[~mask]) if mask else None
     return IIT3Result(candidate, phi, cut, tied, reason)
-
-
-def _concept(candidate: System, search: CutSearch, mechanism: int) -> Concept:
-    repertoires, record = search.work.repertoires, search.work.concepts[0, mechanism]
-    phi, cause_phi, effect_phi, cause, effect, *_ = record.item()
-    weights = repertoires.cause[mechanism, START[cause] : START[cause + 1]]
-    on = repertoires.effect[mechanism, [bit for bit in range(search.n) if effect >> bit & 1]]
-    return Concept(
-        mechanism=candidate.units(mechanism),
-        phi=phi / 1e6,
-        cause_purview=candidate.units(cause),
-        cause_phi=cause_phi / 1e6,
-        cause_repertoire=weights * repertoires.scale[mechanism, cause],
-        effect_purview=candidate.units(effect),
-        effect_phi=effect_phi / 1e6,
-        effect_repertoire=state_by_state(on[None])[0],
-    )

@@ -1,15 +1,18 @@
 """The IIT 3.0 search for one system: unfold it under every cut, and find the least cut."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from animatry.phi._iit3 import structures
 from animatry.phi._iit3.workspace import allocate
-from animatry.phi._subsets import SIZE
+from animatry.phi._subsets import SIZE, START
+from animatry.phi._subsets.connectivity import strongly_connected
 from animatry.phi.measures import IIT3
 from animatry.phi.progress import Advance
 from animatry.phi.systems import System
+from animatry.phi.tpms import state_by_state
 
 _ONE_STEP = 5  # Up to this many units, all the cuts together take only milliseconds.
 
@@ -50,6 +53,26 @@ class CutSearch:
         mechanisms, _, _, transport, cube, concepts, distances = self.work
         return structures.least_cut(first, stop, mechanisms, transport, cube, concepts, distances)
 
+    def intact_concepts(self) -> Iterator[tuple[Any, ...]]:
+        """The fields of each `Concept`, with sets of units as masks."""
+        self.unfold(0, 1)
+        cause_table, scale, _, effect_table = self.work.repertoires
+        for mechanism, record in enumerate(self.work.concepts[0].tolist()):
+            phi, cause_phi, effect_phi, cause, effect, *_ = record
+            if phi:
+                weights = cause_table[mechanism, START[cause] : START[cause + 1]]
+                on = effect_table[mechanism, [unit for unit in range(self.n) if effect >> unit & 1]]
+                repertoires = weights * scale[mechanism, cause], state_by_state(on[None])[0]
+                yield (
+                    mechanism,
+                    phi / 1e6,
+                    cause,
+                    cause_phi / 1e6,
+                    effect,
+                    effect_phi / 1e6,
+                    *repertoires,
+                )
+
     def run(self, advance: Advance) -> Verdict:
         if reason := self._trivial_zero():
             advance(1)
@@ -68,15 +91,9 @@ class CutSearch:
     def _trivial_zero(self) -> str | None:
         if self.n < 2:
             return "a single unit cannot be cut" if self.n else "the system is empty"
-        if not _strongly_connected(self._causal_inputs()):
+        if not strongly_connected(self.tpm, self.work.mechanisms.inputs):
             return "the system is not strongly connected"
         return None
-
-    def _causal_inputs(self) -> list[int]:
-        """Each unit's inputs, less those that its column of the TPM ignores."""
-        masks = np.empty(self.n, np.int64)
-        structures.causal_inputs(self.tpm, self.work.mechanisms.inputs, masks)
-        return list(masks.tolist())
 
     def _order_matters(self, phi: int) -> bool:
         """Whether another choice among tied cause purviews of equal size could change Φ."""
@@ -86,10 +103,3 @@ class CutSearch:
         # Such a choice moves a concept by no more than the size of its purview.
         slack = (concepts["tied"] * concepts["phi"] * SIZE[concepts["cause"]]).sum(axis=1)
         return bool(((slack > 0) & (self.work.distances - slack <= phi + 1)).any())
-
-
-def _strongly_connected(inputs: list[int]) -> bool:
-    ancestors = [mask | 1 << unit for unit, mask in enumerate(inputs)]
-    for via in range(len(inputs)):
-        ancestors = [mask | ancestors[via] if mask >> via & 1 else mask for mask in ancestors]
-    return min(ancestors) == (1 << len(inputs)) - 1

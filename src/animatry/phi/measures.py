@@ -9,9 +9,14 @@ MAX_UNITS = 8
 @dataclass(frozen=True)
 class Measure:
     name: str
-    title: str
+    theory: str
+    symbol: str
     seconds_at_six: float  # Rough CPU time for six densely connected units.
     growth: float  # The factor by which one more unit multiplies it.
+
+    @property
+    def title(self) -> str:
+        return f"{self.theory} {self.symbol}"
 
     def seconds(self, n: int) -> float:
         return 3e-5 + self.seconds_at_six * self.growth ** (n - 6)
@@ -19,14 +24,17 @@ class Measure:
     def check_size(self, n: int) -> None:
         if n > MAX_UNITS:
             raise ValueError(
-                f"{self.title} is exact and limited to {MAX_UNITS} units; {n} would take about "
+                f"{self.theory} is exact and limited to {MAX_UNITS} units; {n} would take about "
                 f"{duration(self.seconds(min(n, 100)))} a state. Choose at most {MAX_UNITS} with "
                 "nodes= (--nodes), or from a recording with channels= (--channels)"
             )
 
 
-IIT3 = Measure("iit3", "IIT 3.0 Φ", 0.2, 22)
-MEASURES = {measure.name: measure for measure in (IIT3,)}
+IIT3 = Measure("iit3", "IIT 3.0", "Φ", 0.2, 22)
+IIT4 = Measure("iit4", "IIT 4.0", "φ_s", 2e-4, 3.5)
+IIT4_2026 = Measure("iit4_2026", "IIT 4.0 (2026)", "φ_s", 2e-4, 3.5)
+IIT4_STRUCTURE = Measure("iit4_structure", "IIT 4.0", "structure Φ", 0.005, 9)
+MEASURES = {measure.name: measure for measure in (IIT3, IIT4, IIT4_2026, IIT4_STRUCTURE)}
 
 
 def named(name: str) -> Measure:

@@ -15,6 +15,10 @@ Advance = Callable[[float], None]
 _PATIENCE = 1.0  # seconds
 
 
+def ignore(share: float) -> None:
+    """The `Advance` for work that nobody watches."""
+
+
 class Monitor:
     """Adds up the work that any thread reports, and stops the threads once it has been left.
 

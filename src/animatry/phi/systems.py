@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from animatry.phi.tpms import Floats, as_tpm, real_array
+from animatry.phi.results import aligned
+from animatry.phi.tpms import Floats, as_tpm, real_array, state_table
 
 Units = tuple[int, ...]
 Nodes = Iterable[int | str]
@@ -15,6 +17,18 @@ Nodes = Iterable[int | str]
 
 class UnreachableState(ValueError):
     """No state leads to this one, so it has no causes and its Φ is undefined."""
+
+
+@dataclass(frozen=True)
+class Distinction:
+    """A mechanism with the purviews over which its cause and its effect are most irreducible."""
+
+    mechanism: Units
+    phi: float
+    cause_purview: Units
+    cause_phi: float
+    effect_purview: Units
+    effect_phi: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,33 +46,69 @@ class System:
         """The candidate's own state as a number, with its first unit as bit 0."""
         return sum(self.state[node] << bit for bit, node in enumerate(self.nodes))
 
+    @property
+    def background(self) -> Units:
+        return tuple(unit for unit in range(len(self.state)) if unit not in self.nodes)
+
     def part(self, nodes: Units) -> "System":
         return replace(self, nodes=nodes)
 
-    def units(self, mask: int) -> Units:
-        """The network's numbers for the candidate's units in a bit mask."""
-        return tuple(node for bit, node in enumerate(self.nodes) if mask >> bit & 1)
+    def subsets(self) -> list[Units]:
+        """The sets of the candidate's units, in the order of their bit masks."""
+        subsets: list[Units] = [()]
+        for node in self.nodes:
+            subsets += [(*subset, node) for subset in subsets]
+        return subsets
+
+    def rows(self) -> NDArray[np.int64]:
+        """The TPM's rows for the candidate's states, with the background in its present state."""
+        return offsets(self.nodes) + sum(self.state[unit] << unit for unit in self.background)
+
+    def conditioned(self) -> Floats:
+        """The candidate's own TPM, with the background held in its present state."""
+        return self.tpm[self.rows()[:, None], self.nodes] if self.background else self.tpm
 
     def name(self, units: Units) -> str:
         return ",".join(self.labels[unit] for unit in units)
 
-    def conditioned(self) -> Floats:
-        """The candidate's own TPM, with the background held in its present state."""
-        if len(self.nodes) == len(self.state):
-            return self.tpm
-        background = sum(on << unit for unit, on in enumerate(self.state) if unit not in self.nodes)
-        rows = [background]
-        for node in self.nodes:
-            rows += [row | 1 << node for row in rows]
-        return self.tpm[np.ix_(rows, self.nodes)]
+    def describe(self) -> str:
+        own, held = (
+            f"{self.name(units)} = {bit_string(self.state[unit] for unit in units)}"
+            for units in (self.nodes, self.background)
+        )
+        if not self.nodes:
+            return "no units"
+        return f"{own} with background {held}" if self.background else own
+
+    def tabulate(self, found: Sequence[Distinction]) -> list[str]:
+        """Lines of text for concepts or distinctions."""
+        name = self.name
+        rows = [
+            (
+                name(e.mechanism),
+                e.phi,
+                name(e.cause_purview),
+                e.cause_phi,
+                name(e.effect_purview),
+                e.effect_phi,
+            )
+            for e in found
+        ]
+        header = ("mechanism", "φ", "cause", "φ cause", "effect", "φ effect")
+        return ["", *aligned([header, *rows])] if rows else []
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"labels": self.labels, "state": self.state, "nodes": self.nodes}
 
     def unreachable(self) -> UnreachableState:
-        state = bit_string(self.state[node] for node in self.nodes)
-        held = "" if len(self.nodes) == len(self.state) else " with the other units held fixed"
         return UnreachableState(
-            f"state {state} of {self.name(self.nodes)} is unreachable{held}: "
-            "no state leads to it, so its Φ is undefined"
+            f"the state {self.describe()} is unreachable: no state leads to it, so Φ is undefined"
         )
+
+
+def offsets(units: Units) -> NDArray[np.int64]:
+    """What each state of these units adds to the number of the network's state."""
+    return state_table(len(units)) @ (1 << np.array(units, np.int64))
 
 
 def system(

@@ -210,15 +210,3 @@ def least_cut(
                 least, chosen = rounded, cut
         distances[cut] = bound
     return least, chosen
-
-
-@kernel
-def causal_inputs(tpm: Floats, inputs: Ints, out: Ints) -> None:
-    """For each unit, the mask of those of its `inputs` on which its column of the TPM depends."""
-    sets, n = tpm.shape
-    for unit in range(n):
-        mask = 0
-        for sender in range(n):
-            for past in range(sets):
-                mask |= int(tpm[past, unit] != tpm[past ^ 1 << sender, unit]) << sender
-        out[unit] = mask & inputs[unit]

@@ -20,7 +20,7 @@ Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 Record = Any  # One element of a structured array, which compiled code passes as a pointer.
 
-MAX_UNITS = 8
+MAX_UNITS = 8  # Sets are bytes in `PACK`.
 MAX_STATES = 1 << MAX_UNITS
 # The empty set. Numba would compile a helper a second time for a literal 0.
 EMPTY = cast(int, np.int64(0))

@@ -1,0 +1,63 @@
+"""Pictures of results. Each draws on the Axes that it is given, or else on a new figure."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from animatry.phi.systems import Distinction, System
+from animatry.phi.tpms import Floats
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_BLUE, _ORANGE, _GREY = "#0072B2", "#D55E00", "#999999"
+
+
+def mechanisms(
+    system: System, found: Sequence[Distinction], title: str, ax: "Axes | None"
+) -> "Axes":
+    """Cause φ to the left and effect φ to the right, each bar labelled with its purview."""
+    ax = ax or _axes(7, 1.8 + 0.24 * len(found))
+    rows = np.arange(len(found))
+    sides = (
+        ("cause", _ORANGE, [-each.cause_phi for each in found], [e.cause_purview for e in found]),
+        ("effect", _BLUE, [each.effect_phi for each in found], [e.effect_purview for e in found]),
+    )
+    for name, colour, widths, purviews in sides:
+        bars = ax.barh(rows, widths, color=colour, label=name)
+        ax.bar_label(bars, [system.name(purview) for purview in purviews], padding=3, fontsize=8)
+    reach = 1.4 * max((max(each.cause_phi, each.effect_phi) for each in found), default=1)
+    ax.set_yticks(rows, [system.name(each.mechanism) for each in found])
+    ax.xaxis.set_major_formatter(lambda value, _: f"{abs(value):.3g}")
+    ax.set(xlim=(-reach, reach), ylim=(max(len(found), 1) - 0.4, -0.6), title=title)
+    ax.set(
+        xlabel="←  φ over the cause purview   |   φ over the effect purview  →", ylabel="mechanism"
+    )
+    for text in (*ax.texts, *ax.get_yticklabels()):
+        text.set_parse_math(False)  # Labels are the user's text, and may hold dollar signs.
+    return ax
+
+
+def baseline(
+    phi: float, interval: tuple[float, float], surrogates: Floats, title: str, ax: "Axes | None"
+) -> "Axes":
+    """A recording's value and its interval, against a histogram of its surrogates' values."""
+    ax = ax or _axes(7, 3.5)
+    ax.hist(surrogates[~np.isnan(surrogates)], bins=15, color=_GREY, label="channels shifted")
+    ax.axvline(phi, color=_BLUE, label="recording")
+    if not np.isnan(interval).any():
+        ax.axvspan(*interval, color=_BLUE, alpha=0.15, linewidth=0, label="95% interval")
+    ax.set(xlabel=f"{title}, weighted by time", ylabel="surrogates")
+    ax.use_sticky_edges = False
+    ax.set_ylim(bottom=0)
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
+    return ax
+
+
+def _axes(width: float, height: float) -> "Axes":
+    import matplotlib.pyplot as plt
+
+    _, ax = plt.subplots(figsize=(width, height), layout="constrained")
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
