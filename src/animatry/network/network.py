@@ -13,6 +13,8 @@ from animatry.network.activations import LINEAR, NAMES, activation_code
 if TYPE_CHECKING:
     import networkx as nx
 
+    from animatry.network.running import Running
+
 NEURON_ARRAYS = {"activation": np.int8, "bias": np.float64}
 CONNECTION_ARRAYS = {
     "source": np.int32,
@@ -118,16 +120,13 @@ class Network:
 
     def run(self, inputs: ArrayLike) -> NDArray[np.float64]:
         """Outputs (steps, outputs) for inputs (steps, inputs), from a fresh state, in float64."""
-        return self.activity(inputs)[:, self.inputs : self.inputs + self.outputs]
+        return self.start().run(inputs)[:, self.inputs : self.inputs + self.outputs]
 
-    def activity(self, inputs: ArrayLike) -> NDArray[np.float64]:
-        """As `run`, but gives every neuron: (steps, neurons)."""
-        from animatry.network.update import activity
+    def start(self) -> "Running":
+        """A fresh state, to step from a loop of your own."""
+        from animatry.network.running import Running
 
-        stimuli = np.array(inputs, np.float64, order="C")
-        if stimuli.ndim != 2 or stimuli.shape[1] != self.inputs:
-            raise ValueError(f"inputs must have shape (steps, {self.inputs}), not {stimuli.shape}")
-        return activity(self, stimuli)
+        return Running(self)
 
     @staticmethod
     def load(path: str | PathLike[str]) -> "Network":

@@ -45,26 +45,14 @@ def _reach_for(task: Reaching, inputs: Sequence[Any], x: Any, y: Any) -> Pair:
 
 
 def _follow(task: Reaching, s: State, inputs: Sequence[Any], lead: float) -> Pair:
-    """Aim `lead` of the way from the sensed target to the true one, with the stick if it helps."""
+    """Aim `lead` of the way from the sensed target to the true one, fetching the stick if needed."""
     x, y = _locate(task, inputs, 2)
     s.first_x, s.first_y = np.where(s.step == 0, x, s.first_x), np.where(s.step == 0, y, s.first_y)
-    elapsed = np.maximum(s.step, 1.0)
-
-    def after(steps: Any) -> Pair:
-        return x + (x - s.first_x) * (steps / elapsed), y + (y - s.first_y) * (steps / elapsed)
-
-    def within_reach(lower: float) -> Any:
-        """How many of some points on the rest of the path a forearm of this length can reach."""
-        upper, folded = task.upper_arm, math.cos(math.radians(task.joint_limit))
-        least = math.sqrt(upper**2 + lower**2 + 2 * upper * lower * folded)
-        times = (task.delay + (task.duration - s.step) * (k + 0.5) / 8 for k in range(8))
-        distances = (np.hypot(*after(time)) for time in times)
-        return sum(np.where((d >= least) & (d <= upper + lower), 1.0, 0.0) for d in distances)
-
-    needed = within_reach(task.forearm + task.stick) > within_reach(task.forearm)
-    fetch = needed & ~_holding(inputs)
-    goals = zip(_locate(task, inputs, 4), after(lead * (task.delay + 1)), strict=True)
-    return _reach_for(task, inputs, *(np.where(fetch, handle, ahead) for handle, ahead in goals))
+    ahead = lead * (task.delay + 1) / np.maximum(s.step, 1.0)
+    aim = x + (x - s.first_x) * ahead, y + (y - s.first_y) * ahead
+    fetch = (np.hypot(*aim) > task.upper_arm + task.forearm) & ~_holding(inputs)
+    goals = zip(_locate(task, inputs, 4), aim, strict=True)
+    return _reach_for(task, inputs, *(np.where(fetch, *goal) for goal in goals))
 
 
 def _sweep(task: Reaching, s: State, inputs: Sequence[Any]) -> Pair:

@@ -1,0 +1,68 @@
+"""One network run by itself, in float64, on inputs that the caller supplies."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from animatry.lanes.cache import helper, kernel, rebind
+from animatry.lanes.vector import Instructions, address
+from animatry.network.network import Network
+from animatry.network.population import Population
+from animatry.network.schedule import FIRST_NEURON, ONE, schedule
+from animatry.network.update import update_digest, update_for
+
+update: Any = None  # bound by `_compiled`
+
+
+def _run(arrays: Any, slots: Any, fresh: bool, stimuli: Any, activity: Any) -> None:
+    plans, writes, sources, weights = arrays
+    for step in range(len(stimuli)):
+        for i in range(stimuli.shape[1]):
+            slots[FIRST_NEURON + i] = stimuli[step, i]
+        update(
+            address(slots, 0),
+            address(plans, 0),
+            address(writes, 0),
+            address(sources, 0),
+            address(weights, 0),
+            fresh and step == 0,
+        )
+        for neuron in range(activity.shape[1]):
+            activity[step, neuron] = slots[FIRST_NEURON + neuron]
+
+
+@cache
+def _compiled() -> Any:
+    step = helper(update_for(Instructions(np.float64, 1), weights_differ=False))
+    return kernel(rebind(_run, update=step), update_digest())
+
+
+class Running:
+    """A network and the state of its neurons."""
+
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        plan, _ = schedule(Population.of([network]), np.dtype(np.float64))
+        self._arrays = tuple(plan)
+        self._slots = np.zeros(plan.plans[0, 4])
+        self._slots[ONE] = 1.0
+        self._fresh = True
+
+    def step(self, inputs: ArrayLike) -> NDArray[np.float64]:
+        """The outputs for one stimulus."""
+        first = self.network.inputs
+        return self.run(np.asarray(inputs)[None])[0, first : first + self.network.outputs]
+
+    def run(self, inputs: ArrayLike) -> NDArray[np.float64]:
+        """Every neuron's value, (steps, neurons), for inputs of shape (steps, inputs)."""
+        stimuli = np.array(inputs, np.float64, order="C")
+        if stimuli.ndim != 2 or stimuli.shape[1] != self.network.inputs:
+            raise ValueError(
+                f"inputs must have shape (steps, {self.network.inputs}), not {stimuli.shape}"
+            )
+        activity = np.empty((len(stimuli), self.network.neurons))
+        _compiled()(self._arrays, self._slots, self._fresh, stimuli, activity)
+        self._fresh &= len(stimuli) == 0
+        return activity

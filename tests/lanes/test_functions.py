@@ -1,0 +1,156 @@
+"""Every function on lanes against NumPy. The bounds here are those that docs/tasks.md states."""
+
+import math
+
+import numba
+import numpy as np
+import pytest
+
+from animatry.lanes import LaneError, logistic
+from animatry.lanes.functions import FUNCTIONS
+from animatry.lanes.trace import Graph
+from animatry.lanes.vector import Instructions, address
+
+PRECISIONS = [np.float32, np.float64]
+WIDTH = 16
+
+
+def on_lanes(function, dtype, *arguments):
+    """The results of `function`, compiled, for equally long arrays."""
+    graph = Graph(dtype)
+    results = function(*(graph.load(row) for row in range(len(arguments))))
+    results = results if isinstance(results, list) else [results]
+    program, constants = graph.finish(dict(enumerate(results, len(arguments))))
+    run = Instructions(dtype, WIDTH).program(program)
+
+    @numba.njit
+    def loop(table, constants):
+        for block in range(len(table)):
+            run(address(table, block * table[0].size), address(constants, 0))
+
+    count = len(arguments[0])
+    rows = np.zeros((len(arguments) + len(results), -(-count // WIDTH) * WIDTH), dtype)
+    rows[: len(arguments), :count] = arguments
+    table = rows.reshape(len(rows), -1, WIDTH).swapaxes(0, 1).copy()
+    loop(table, np.array(constants, dtype))
+    return table.swapaxes(0, 1).reshape(len(rows), -1)[len(arguments) :, :count].astype(float)
+
+
+def floats(dtype, limit=np.inf, seed=0):
+    """Normal floats of every size up to `limit`, and many of ordinary size."""
+    rng, info = np.random.default_rng(seed), np.finfo(dtype)
+    everywhere = np.frombuffer(rng.bytes(400_000 * info.bits // 8), dtype)
+    ordinary = rng.uniform(-1, 1, 400_000) * rng.choice([1, 4, 30, min(limit, 700)], 400_000)
+    x = np.concatenate([everywhere, ordinary.astype(dtype)])
+    x = x[np.isfinite(x)]
+    return x[(abs(x) >= info.tiny) & (abs(x) <= min(limit, info.max))].astype(float)
+
+
+@pytest.mark.parametrize("dtype", PRECISIONS)
+def test_sin_and_cos_are_accurate_wherever_floats_hold_a_phase_and_bounded_beyond(dtype):
+    x = floats(dtype)
+    sin, cos = on_lanes(lambda x: [np.sin(x), np.cos(x)], dtype, x)
+    bound = 2 * np.finfo(dtype).eps
+    within = abs(x) <= (1e5 if dtype == np.float32 else 1e13)
+    assert abs(sin - np.sin(x))[within].max() <= bound
+    assert abs(cos - np.cos(x))[within].max() <= bound
+    assert max(abs(sin).max(), abs(cos).max()) <= 1 + bound
+
+
+@pytest.mark.parametrize("dtype", PRECISIONS)
+@pytest.mark.parametrize("function", [np.exp, np.tanh, np.log, np.arctan])
+def test_relative_error(function, dtype):
+    info = np.finfo(dtype)
+    x = floats(dtype, -math.log(info.tiny) if function is np.exp else np.inf)
+    x = abs(x) if function is np.log else x[abs(x) > 4 * info.tiny]
+    (result,) = on_lanes(function, dtype, x)
+    np.testing.assert_allclose(
+        result, function(x), rtol=(8 if function is np.tanh else 4) * info.eps, atol=0
+    )
+
+
+@pytest.mark.parametrize("dtype", PRECISIONS)
+def test_arctan2_and_logistic_over_all_floats(dtype):
+    x = floats(dtype)
+    y = np.concatenate([x[: len(x) // 2], np.roll(x[len(x) // 2 :], 1)])[::-1]
+    y[-200_000:], x[-200_000:] = np.random.default_rng(1).normal(size=(2, 200_000)).astype(dtype)
+    angle, squashed = on_lanes(lambda y, x: [np.arctan2(y, x), logistic(x)], dtype, y, x)
+    eps = np.finfo(dtype).eps
+    assert abs(angle - np.arctan2(y, x)).max() <= 4 * eps
+    assert abs(squashed - (0.5 + 0.5 * np.tanh(x / 2))).max() <= 2 * eps
+
+
+@pytest.mark.parametrize("dtype", PRECISIONS)
+@np.errstate(all="ignore")
+def test_special_values_follow_numpy(dtype):
+    def functions(x):
+        extremes = [np.minimum(x, 1.0), np.maximum(x * 0.5, x), np.minimum(np.ones_like(x), x)]
+        return [np.exp(x), np.tanh(x), np.log(x), np.sqrt(x), np.arctan(x), np.sign(x), *extremes]
+
+    x = np.array([0.0, np.nan, np.inf, -np.inf, 1e4, -1e4])
+    np.testing.assert_allclose(on_lanes(functions, dtype, x), functions(x), rtol=1e-6)
+    assert np.isnan(on_lanes(lambda x: [np.sin(x), np.cos(x)], dtype, x[1:4])).all()
+    assert on_lanes(lambda x: np.arctan2(x, x), dtype, x[:1]) == 0
+
+
+def test_every_listed_function_agrees_with_numpy():
+    def everything(x, y):
+        a, b, bits = x > 0, y > x, abs(x * 1000).astype(np.uint32)
+        special = {
+            np.where: (a, x, 2.0),
+            np.clip: (x, -0.2, y),
+            np.power: (abs(x), y),
+            np.log: (abs(x),),
+            np.sqrt: (abs(x),),
+            np.round: (x, 2),
+            np.left_shift: (bits, 3),
+            np.right_shift: (bits, 3),
+        }
+
+        def arguments(function):
+            logical = function.__name__.startswith(("logical", "bitwise", "invert"))
+            return ((a, b) if logical else (x, y))[: getattr(function, "nin", 1)]
+
+        results = [f(*(special.get(f) or arguments(f))) for f in FUNCTIONS]
+        return [
+            *results,
+            x**3,
+            x**-2,
+            2**x,
+            1 - a,
+            a * x,
+            np.where(a, b, False),
+            (9 * x).astype(int),
+        ]
+
+    x, y = np.random.default_rng(0).uniform(-1, 1, (2, 200))
+    np.testing.assert_allclose(
+        on_lanes(everything, np.float64, x, y), everything(x, y), rtol=1e-12, atol=1e-14
+    )
+
+
+def test_programs_that_differ_only_in_numbers_are_equal():
+    def traced(radius):
+        graph = Graph(np.float32)
+        return graph.finish({1: graph.load(0) * radius + 1})
+
+    assert traced(2.0)[0] == traced(3.5)[0]
+    assert traced(3.5)[1] == [3.5, 1.0]
+
+
+@pytest.mark.parametrize(
+    ("mistake", "advice"),
+    [
+        (lambda x: 1 if x > 0 else 0, "np.where"),
+        (lambda x: max(x, 0), "np.maximum"),
+        (math.sin, "np.sin"),
+        (np.sinh, "np.sinh does not run on lanes"),
+        (np.mean, "np.mean does not run on lanes"),
+        (lambda x: x & (x > 0), "brackets"),
+        (lambda x: x + np.arange(3), "one number at a time"),
+        (lambda x: np.array([x, x]), "tuple"),
+    ],
+)
+def test_mistakes_say_what_to_write(mistake, advice):
+    with pytest.raises(LaneError, match=advice):
+        mistake(Graph(np.float32).load(0))

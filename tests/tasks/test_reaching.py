@@ -1,0 +1,136 @@
+import numpy as np
+import pytest
+
+from animatry import evaluate, record
+from animatry.engine import State, draw
+from animatry.engine.arrays import ArrayWorld
+from animatry.tasks import Reaching
+from animatry.tasks.reaching_scripts import SCRIPTS
+
+TASK = Reaching()
+
+
+def world_with(task=TASK, **fields):
+    """One episode: the arm straight along +x, a still target and a distant stick."""
+    world = ArrayWorld(task, draw(task, 1))
+    usual = dict.fromkeys(["theta1", "theta2", "hand_y", "pointing_y", "speed_x", "speed_y"], 0)
+    usual |= {"hand_x": 160, "pointing_x": 1, "handle_x": 0, "handle_y": 100}
+    for name, value in (usual | fields).items():
+        world.values[world.episodes.fields.index(name)] = value
+    return world
+
+
+@pytest.fixture(scope="module")
+def scripted():
+    scores = {name: evaluate(TASK, script, episodes=1000) for name, script in SCRIPTS.items()}
+    return {name: {k: np.nanmean(v) for k, v in scores[name].items()} for name in scores}
+
+
+def test_neither_lying_still_nor_chasing_the_sensed_target_scores(scripted):
+    assert scripted["still"]["5_hit"] < 0.05
+    assert scripted["chase"]["5_hit"] < 0.05
+
+
+def test_extrapolating_scores(scripted):
+    assert scripted["extrapolate"]["5_hit"] > 0.95
+
+
+def test_a_blind_sweep_touches_but_does_not_stay(scripted):
+    assert scripted["sweep"]["1_hit"] > 0.25
+    assert scripted["sweep"]["5_hit"] < scripted["sweep"]["1_hit"] / 3
+
+
+def test_the_target_often_needs_the_stick_and_stays_in_the_arena():
+    s = State(ArrayWorld(TASK, draw(TASK, 20_000)).fields)
+    x, y = TASK.target(s, np.linspace(0, TASK.duration, 46)[:, None])
+    assert (np.hypot(x, y) > TASK.upper_arm + TASK.forearm).mean() >= 0.25
+    assert max(abs(x).max(), abs(y).max()) < 256
+
+
+def test_lead_tells_the_extrapolator_from_the_chaser(scripted):
+    assert scripted["extrapolate"]["lead"] > 0.8
+    assert abs(scripted["chase"]["lead"]) < 0.15
+
+
+def test_the_nine_inputs():
+    # Sensed at (160, 64), the target has since moved 20 px on.
+    world = world_with(origin_x=160, origin_y=64, speed_y=0.04, handle_x=32, handle_y=0)
+    np.testing.assert_allclose(world.sense().ravel(), [0, 0, 0.25, 0.5, 0.5, 1, 0, 0, 0])
+
+
+@pytest.mark.parametrize(("angles", "expected"), [("relative", -0.5), ("absolute", 0.0)])
+def test_angles_are_from_the_forearm_unless_absolute(angles, expected):
+    upright = {"hand_x": 0, "hand_y": 160, "pointing_x": 0, "pointing_y": 1}
+    world = world_with(Reaching(angles=angles), origin_x=50, origin_y=160, **upright)
+    assert world.sense()[3].item() == pytest.approx(expected)
+
+
+def test_touch_is_of_the_true_target():
+    for origin_y, touch in (-20, 1), (0, 0):
+        world = world_with(origin_x=160, origin_y=origin_y, speed_y=0.04)
+        world.act([[0.5], [0.5]])
+        assert world.sense()[8] == touch
+
+
+def test_joints_move_at_most_their_speed_and_stop_at_their_limits():
+    world = world_with(theta1=np.radians(149))
+    world.act([[1.0], [-7.0]])
+    np.testing.assert_allclose(world.sense()[[0, 1, 6, 7], 0], [150 / 180, -1.5 / 180, 1, 0])
+
+
+def test_the_stick_lengthens_the_reach_and_the_jump_is_not_travel():
+    world = world_with(handle_x=165, handle_y=0)
+    world.act([[0.5], [0.5]])
+    assert world.fields["hand_x"] == 240
+    assert world.sense()[4:6].ravel().tolist() == [0, 0]
+    world.act([[0.5], [0.5]])
+    assert world.scores()["travel"] == 0
+    assert world.scores()["stick"] == 1
+
+
+def test_five_hits_must_be_consecutive_and_reversals_are_turns():
+    world = world_with(origin_x=160, origin_y=0)
+    for shoulder in [0.5] * 4 + [1.0, 0.0] + [0.5] * 3:  # one full step moves 4.19 px
+        world.act([[shoulder], [0.5]])
+    scores = {name: value.item() for name, value in world.scores().items()}
+    assert [scores[name] for name in ("hits", "1_hit", "5_hit", "turns")] == [8, 1, 0, 1]
+    world.act([[0.5], [0.5]])
+    assert world.scores()["5_hit"] == 1
+
+
+def test_the_factors():
+    values = {"squared_distance": 512**2 / 4, "turns": 50, "hits": 500, "travel": 2.0}
+    scores = {name: np.full((1, 100), value) for name, value in values.items()}
+    scores |= {"5_hit": np.tile([0.0, 1.0], (1, 50)), "stick": np.ones((1, 100))}
+    expected = {"D": 0.75, "N": 0.99, "C": 0.1, "E": 1 - 2 / 10.471976, "R": 0.5, "T": 1}
+    assert {k: v.item() for k, v in TASK.factors(scores).items()} == pytest.approx(expected)
+    printed = Reaching(distance_factor="as-printed", energy_factor="pixels").factors(scores)
+    assert 1 - printed["D"] == pytest.approx(100 * 4500 * 512**2 / 4 / (512 * 100 * 5000) ** 2)
+    assert printed["E"] == 0
+
+
+@pytest.mark.parametrize("path", ["curved", "bouncing"])
+def test_other_paths_keep_the_speed_and_the_start(path):
+    task = Reaching(path=path, target_speed=0.2)
+    s = State(ArrayWorld(task, draw(task, 50)).fields)
+    x, y = task.target(s, np.arange(-500, 4500)[:, None])
+    np.testing.assert_allclose([x[0], y[0]], [s.origin_x, s.origin_y])
+    np.testing.assert_allclose([x[1] - x[0], y[1] - y[0]], [s.speed_x, s.speed_y], atol=2e-4)
+    assert np.median(np.hypot(np.diff(x, axis=0), np.diff(y, axis=0))) == pytest.approx(0.2)
+    if path == "bouncing":
+        assert max(abs(x).max(), abs(y).max()) == pytest.approx(200, abs=0.01)
+    else:
+        assert (x.max(axis=0) - x.min(axis=0)) == pytest.approx(300, abs=0.01)
+        assert (np.hypot(x.mean(axis=0), y.mean(axis=0)) < np.hypot(x[0], y[0]) + 150).all()
+
+
+def test_occlusion_blanks_only_a_near_target():
+    task = Reaching(occlusion=30)
+    assert not world_with(task, origin_x=160, origin_y=29).sense()[2:4].any()
+    assert world_with(task, origin_x=160, origin_y=31).sense()[2:4].all()
+
+
+def test_sensor_noise_has_its_stated_size():
+    task = Reaching(sensor_noise=2.0, target_speed=0)
+    distance = record(task, SCRIPTS["still"], episodes=1).activity[0, 0, :, 2] * 256
+    assert distance.std() == pytest.approx(2.0, rel=0.05)
