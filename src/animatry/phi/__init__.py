@@ -6,10 +6,16 @@ from animatry.phi.concepts import Concept, Cut, IIT3Result, PhiRange, iit3
 from animatry.phi.condensation import complexes, major_complex
 from animatry.phi.distinctions import Block, IIT4Result, iit4
 from animatry.phi.estimation import Estimate, estimate, surrogate
+from animatry.phi.files.matrices import LoadedTPM, read_cm, read_tpm
+from animatry.phi.files.series import read_recording
+from animatry.phi.frames import Recording
+from animatry.phi.recordings import RecordingResult, from_recording
+from animatry.phi.surveys import AllStates, all_states
 from animatry.phi.systems import Distinction, UnreachableState
 from animatry.phi.tpms import as_tpm, independence_loss
 
 __all__ = [
+    "AllStates",
     "Block",
     "Concept",
     "Cut",
@@ -17,17 +23,25 @@ __all__ = [
     "Estimate",
     "IIT3Result",
     "IIT4Result",
+    "LoadedTPM",
     "PhiRange",
+    "Recording",
+    "RecordingResult",
     "TimeAverage",
     "UnreachableState",
+    "all_states",
     "as_tpm",
     "batch",
     "complexes",
     "estimate",
+    "from_recording",
     "iit3",
     "iit4",
     "independence_loss",
     "major_complex",
+    "read_cm",
+    "read_recording",
+    "read_tpm",
     "surrogate",
     "time_average",
 ]

@@ -103,6 +103,7 @@ class IIT3Result(Result):
     def to_dict(self) -> dict[str, Any]:
         return {
             "measure": self.measure,
+            "quantity": IIT3.title,
             "phi": self.phi,
             "reason": self.reason,
             "tied": self.tied,

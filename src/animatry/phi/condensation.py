@@ -47,8 +47,7 @@ def complexes(
 
     from animatry.phi.unfolding import check_reachable
 
-    if cm is not None:
-        raise ValueError("IIT 4.0 takes no connectivity matrix: the TPM says what depends on what")
+    chosen.check_cm(cm)
     check_reachable(network)
     scored = zip(values(candidates, chosen, 1, progress).tolist(), candidates, strict=True)
     integrated = sorted((pair for pair in scored if pair[0] > 0), key=lambda pair: -pair[0])

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from numpy.typing import ArrayLike
 
 from animatry.phi import plots
-from animatry.phi.measures import IIT4, IIT4_2026, Measure, named
+from animatry.phi.measures import IIT4, IIT4_2026, IIT4_STRUCTURE, Measure, named
 from animatry.phi.progress import Advance, Monitor
 from animatry.phi.results import Result, aligned, frame, number
 from animatry.phi.systems import Distinction, Nodes, System, Units, bit_string, system
@@ -62,6 +62,7 @@ class IIT4Result(Result):
     def to_dict(self) -> dict[str, Any]:
         return {
             "measure": self.measure,
+            "quantity": IIT4_STRUCTURE.title,
             "phi": self.phi,
             "phi_s": self.phi_s,
             "reason": self.reason,

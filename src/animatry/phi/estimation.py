@@ -9,12 +9,14 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from animatry.phi.frames import Recording, from_frames
 from animatry.phi.measures import MAX_UNITS
+from animatry.phi.results import aligned
 from animatry.phi.systems import Nodes, bit_string, select, unit_labels
 from animatry.phi.thresholds import Threshold, levels
 from animatry.phi.tpms import Floats, independence_loss, real_array, state_table
 
-Trials = ArrayLike | Iterable[ArrayLike]
+Trials = Recording | ArrayLike | Iterable[ArrayLike]
 Unseen = Literal["uniform", "off"]
 Seed = int | np.random.SeedSequence | np.random.Generator
 Counts = NDArray[np.int64]
@@ -36,6 +38,7 @@ class Estimate:
         labels: The channels' names.
         lag: The samples between a state and its successor.
         unseen: The rule for a state that was never seen with a successor.
+        trials: The number of unbroken trials.
         missing: The number of samples left out because a channel had no value.
     """
 
@@ -45,6 +48,7 @@ class Estimate:
     labels: tuple[str, ...]
     lag: int
     unseen: Unseen
+    trials: int
     missing: int
 
     @cached_property
@@ -81,6 +85,46 @@ class Estimate:
         total variation distance from the counted successors, averaged over transitions."""
         return float(np.average(independence_loss(self.counts), weights=self.counts.sum(axis=1)))
 
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "labels": self.labels,
+            "thresholds": self.thresholds.tolist(),
+            "constant": self.constant,
+            "lag": self.lag,
+            "trials": self.trials,
+            "transitions": len(self.transitions),
+            "missing": self.missing,
+            "coverage": self.coverage,
+            "unseen": self.unseen,
+            "unseen_states": self.unseen_states,
+            "independence_loss": self.independence_loss,
+            "counts": self.counts.tolist(),
+            "tpm": self.tpm.tolist(),
+        }
+
+    def facts(self) -> list[tuple[str, str]]:
+        """What a reader needs in order to judge the TPM, as pairs of a heading and a text."""
+        states, unseen = len(self.counts), self.unseen_states
+        levels = (
+            f"{name} > {cutoff:.6g}"
+            for name, cutoff in zip(self.labels, self.thresholds, strict=True)
+        )
+        trials = f"{self.trials:,} unbroken trial{'s' * (self.trials > 1)}"
+        facts = {
+            "on when": ", ".join(levels),
+            "constant": ", ".join(self.constant),
+            "transitions": f"{len(self.transitions):,} at lag {self.lag}, in {trials}",
+            "incomplete samples": f"{self.missing:,}, left out" if self.missing else "",
+            "coverage": f"{states - len(unseen)} of {states} states",
+            "unseen": ", ".join(unseen[:8]) + ", ..." * (len(unseen) > 8),
+            "rule if unseen": f"{self.unseen}: P(on) = {_UNSEEN[self.unseen]:g} for every channel",
+            "independence loss": f"{self.independence_loss:.4f} in total variation",
+        }
+        return [(heading, text) for heading, text in facts.items() if text]
+
+    def __repr__(self) -> str:
+        return "\n".join(["TPM estimated from a recording", *aligned(self.facts())])
+
 
 def estimate(
     trials: Trials,
@@ -95,7 +139,8 @@ def estimate(
     """Split each channel into on and off, and count the transitions within each trial.
 
     Args:
-        trials: A list of (steps, channels) arrays, or one such array. NaN marks a missing value,
+        trials: A list of (steps, channels) arrays, one such array, the result of
+            `read_recording`, or DataFrames laid out as its files are. NaN marks a missing value,
             and no transition starts or ends at its sample.
         channels: Up to 8 channels, by number or label; by default all.
         lag: The samples between a state and its successor.
@@ -112,6 +157,10 @@ def estimate(
         raise ValueError(f"the lag must be a whole number of samples, 1 or more, not {lag!r}")
     if unseen not in _UNSEEN:
         raise ValueError(f'unseen must be "uniform" or "off", not {unseen!r}')
+    if (tabled := from_frames(trials, channels)) is not None:
+        trials, channels = tabled, None
+    if isinstance(trials, Recording):
+        trials, labels = trials.trials, labels or trials.labels
     arrays = _as_trials(trials)
     names = unit_labels(labels, arrays[0].shape[1])
     chosen = range(len(names)) if channels is None else select(channels, names, "channel")
@@ -146,6 +195,7 @@ def estimate(
         labels=names,
         lag=int(lag),
         unseen=unseen,
+        trials=len(arrays),
         missing=int(len(states) - visits.sum()),
     )
 

@@ -21,6 +21,10 @@ class Measure:
     def seconds(self, n: int) -> float:
         return 3e-5 + self.seconds_at_six * self.growth ** (n - 6)
 
+    def check_cm(self, cm: object) -> None:
+        if cm is not None and self is not IIT3:
+            raise ValueError("IIT 4.0 takes no connectivity matrix: the TPM says what feeds what")
+
     def check_size(self, n: int) -> None:
         if n > MAX_UNITS:
             raise ValueError(
@@ -30,10 +34,10 @@ class Measure:
             )
 
 
-IIT3 = Measure("iit3", "IIT 3.0", "Φ", 0.2, 22)
+IIT3 = Measure("iit3", "IIT 3.0", "Φ", 0.12, 20)
 IIT4 = Measure("iit4", "IIT 4.0", "φ_s", 2e-4, 3.5)
 IIT4_2026 = Measure("iit4_2026", "IIT 4.0 (2026)", "φ_s", 2e-4, 3.5)
-IIT4_STRUCTURE = Measure("iit4_structure", "IIT 4.0", "structure Φ", 0.005, 9)
+IIT4_STRUCTURE = Measure("iit4_structure", "IIT 4.0", "structure Φ", 0.0035, 5.5)
 MEASURES = {measure.name: measure for measure in (IIT3, IIT4, IIT4_2026, IIT4_STRUCTURE)}
 
 

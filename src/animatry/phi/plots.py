@@ -48,10 +48,21 @@ def baseline(
     ax.axvline(phi, color=_BLUE, label="recording")
     if not np.isnan(interval).any():
         ax.axvspan(*interval, color=_BLUE, alpha=0.15, linewidth=0, label="95% interval")
-    ax.set(xlabel=f"{title}, weighted by time", ylabel="surrogates")
+    ax.set(xlabel=title, ylabel="surrogates")
     ax.use_sticky_edges = False
     ax.set_ylim(bottom=0)
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
+    return ax
+
+
+def states(names: Sequence[str], values: Floats, title: str, ax: "Axes | None") -> "Axes":
+    """A bar for each state. An unreachable one is marked, so that it is not taken for a zero."""
+    ax = ax or _axes(6, 1 + 0.22 * len(names))
+    ax.barh(range(len(names)), values, color=_BLUE)
+    for row in np.flatnonzero(np.isnan(values)):
+        ax.annotate(" unreachable", (0, row), va="center", color=_GREY, fontsize=8)
+    ax.set_yticks(range(len(names)), names)
+    ax.set(xlim=(0, None), ylim=(len(names) - 0.4, -0.6), xlabel=title, ylabel="state")
     return ax
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
 
 
 class Result(ABC):
@@ -17,9 +18,17 @@ class Result(ABC):
     def to_dict(self) -> dict[str, Any]:
         """Plain data, which always has "measure" and "phi"."""
 
-    def to_json(self, indent: int | None = 2) -> str:
-        """`to_dict` as strict JSON, with null for an undefined value."""
-        return json.dumps(_without_nan(self.to_dict()), indent=indent, ensure_ascii=False)
+    @abstractmethod
+    def to_frame(self) -> "pd.DataFrame":
+        """A table, whose first column names the measure."""
+
+    @abstractmethod
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw on `ax`, or on a new figure."""
+
+    def to_json(self, **extra: Any) -> str:
+        """`to_dict` and any `extra` keys as strict JSON, with null for an undefined value."""
+        return json.dumps(_without_nan(self.to_dict() | extra))
 
 
 def frame(measure: str, rows: Sequence[dict[str, Any]], columns: Sequence[str]) -> "pd.DataFrame":

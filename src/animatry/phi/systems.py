@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -142,19 +141,20 @@ def unit_labels(labels: Iterable[object] | None, n: int) -> tuple[str, ...]:
 
 def select(wanted: Nodes, labels: tuple[str, ...], noun: str) -> Units:
     """The positions of items that are given by name or by number."""
-    positions = []
+    positions: list[int] = []
     for item in [wanted] if isinstance(wanted, str) else wanted:
-        if item in labels:
-            positions.append(labels.index(item))
-        elif isinstance(item, Integral) and not isinstance(item, bool) and 0 <= item < len(labels):
-            positions.append(int(item))
+        if isinstance(item, str) and item in labels:
+            position = labels.index(item)
+        elif str(item).isdecimal() and int(item) < len(labels):
+            position = int(item)
         else:
             raise ValueError(
                 f"there is no {noun} {item!r}: give a number from 0 to {len(labels) - 1} "
                 f"or one of {', '.join(labels)}"
             )
-        if positions[-1] in positions[:-1]:
+        if position in positions:
             raise ValueError(f"{noun} {item!r} is listed twice")
+        positions.append(position)
     return tuple(positions)
 
 

@@ -1,37 +1,35 @@
 """Core causes: the greatest over purviews of the least over partitions, by branch and bound."""
 
+from typing import cast
+
 import numpy as np
 
 from animatry.phi._iit3.emd import emd, millionths
 from animatry.phi._iit3.repertoires import severs
+from animatry.phi._iit3.vectors import misfit
 from animatry.phi._iit3.workspace import Repertoires, Search
 from animatry.phi._subsets import (
     EMPTY,
     LOWEST,
-    MAX_UNITS,
     PACK,
     SIZE,
     START,
+    WITHIN,
     Floats,
     Record,
     helper,
 )
 
-_UNKNOWN = -(1 << 40)
+_ABOVE_ALL = cast(int, np.int64(1 << 30))
+_UNKNOWN = -1 - _ABOVE_ALL
 
 
 @helper
 def _marginal_bound(bias: Floats, mechanism: int, purview: int, m1: int, z1: int) -> float:
     """No partition is nearer than the summed change that it makes to the marginals."""
-    whole, first, second = (
-        bias[mechanism, purview],
-        bias[m1, z1],
-        bias[mechanism ^ m1, purview ^ z1],
-    )
-    bound = 0.0
-    for unit in range(MAX_UNITS):
-        bound += abs(whole[unit] - first[unit] - second[unit])
-    return bound
+    sets = len(bias)
+    second = (mechanism ^ m1) * sets + (purview ^ z1)
+    return float(misfit(bias, mechanism * sets + purview, m1 * sets + z1, second))
 
 
 @helper
@@ -47,14 +45,20 @@ def _partition_phi(
 ) -> int:
     """The distance to the repertoire with the part (m1, z1) cut off, as exact as `emd`."""
     cause, scale = repertoires.cause, repertoires.scale
+    mechanism, purview, m1, z1 = mechanism & WITHIN, purview & WITHIN, m1 & WITHIN, z1 & WITHIN
     m2, z2 = mechanism ^ m1, purview ^ z1
-    whole = cause[mechanism, START[purview] :]
-    first, pack1 = cause[m1, START[z1] :], PACK[PACK[purview, z1]]
-    second, pack2 = cause[m2, START[z2] :], PACK[PACK[purview, z2]]
+    whole, first, second = cause[mechanism], cause[m1], cause[m2]
+    pack1, pack2 = PACK[PACK[purview, z1]], PACK[PACK[purview, z2]]
+    start, start1, start2 = START[purview], START[z1], START[z2]
     whole_scale, parts_scale = scale[mechanism, purview], scale[m1, z1] * scale[m2, z2]
+    variation = 0.0
     for state in range(1 << SIZE[purview]):
-        parts = first[pack1[state]] * second[pack2[state]]
-        cube.surplus[state] = whole[state] * whole_scale - parts * parts_scale
+        parts = first[start1 + pack1[state]] * second[start2 + pack2[state]]
+        surplus = whole[start + state] * whole_scale - parts * parts_scale
+        cube.surplus[state] = surplus
+        variation += abs(surplus)
+    if variation >= (ceiling - 0.4) * 2e-6:
+        return ceiling  # Half of it has to move at least one step.
     return millionths(emd(cube, SIZE[purview], (floor - 0.6) * 1e-6, (ceiling - 0.4) * 1e-6))
 
 
@@ -129,32 +133,36 @@ def core_cause(
     purviews, intact = search.purviews, search.intact[mechanism]
     winners = search.winners[cut, mechanism]
     sets = len(purviews)
-    favourite, highest = 0, -1.0
+    favourite, highest = 1, -np.inf
     for purview in range(1, sets):
-        guess = purviews[purview]
+        entry = purviews[purview]
         winners[purview] = False
-        guess.guess = -1.0
-        if severs(cut, purview, mechanism) and not (mechanism & cut and purview & ~cut):
-            continue  # Some unit is cut off from the whole other side, so φ is 0.
-        _guess_partition(repertoires.bias, mechanism, purview, guess)
-        if guess.guess > highest:
-            favourite, highest = purview, guess.guess
+        if cut and not severs(cut, purview, mechanism):
+            entry.phi, entry.guess = intact[purview], intact[purview] * 1e-6
+        elif cut and not (mechanism & cut and purview & ~cut):
+            entry.phi, entry.guess = 0, 0.0  # Some unit is cut off from the whole other side.
+        else:
+            entry.phi = _UNKNOWN
+            _guess_partition(repertoires.bias, mechanism, purview, entry)
+        if entry.guess > highest:
+            favourite, highest = purview, entry.guess
 
     best = 0
     for turn in range(sets):
         # The favourite goes first, to set a floor that most others quickly fall below.
         purview = sets - turn if turn else favourite
-        guess = purviews[purview]
-        if (turn and purview == favourite) or not purview or guess.guess < 0:
+        if turn and purview == favourite:
             continue
-        floor = max(best, 1)
-        phi = _UNKNOWN if cut == 0 or severs(cut, purview, mechanism) else intact[purview]
-        if phi < 0 and -1 - phi >= floor:
-            m1, z1 = guess.part_mechanism, guess.part_purview
-            phi = _partition_phi(repertoires, cube, mechanism, purview, m1, z1, floor, -_UNKNOWN)
+        entry, floor = purviews[purview], max(best, 1)
+        phi = entry.phi
+        if -1 - phi >= floor:
+            if phi != _UNKNOWN:
+                _guess_partition(repertoires.bias, mechanism, purview, entry)
+            m1, z1 = entry.part_mechanism, entry.part_purview
+            phi = _partition_phi(repertoires, cube, mechanism, purview, m1, z1, floor, _ABOVE_ALL)
             if phi >= floor:
-                phi = _least_partition(repertoires, cube, mechanism, purview, guess, phi, floor)
-            if cut == 0:
+                phi = _least_partition(repertoires, cube, mechanism, purview, entry, phi, floor)
+            if not severs(cut, purview, mechanism):
                 intact[purview] = phi if phi >= floor else -1 - phi
         if phi < floor:
             continue
@@ -173,6 +181,6 @@ def core_cause(
 
 @helper
 def forget(search: Search, mechanism: int) -> None:
-    """Mark the mechanism's uncut φ as unknown over every purview."""
+    """Leave only a vacuous bound on the mechanism's uncut φ over every purview."""
     for purview in range(len(search.purviews)):
-        search.intact[mechanism, purview] = _UNKNOWN
+        search.intact[mechanism, purview] = -_ABOVE_ALL

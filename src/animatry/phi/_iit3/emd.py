@@ -4,12 +4,23 @@ Mass travels along the edges of the k-cube at a cost of 1 each. By duality the d
 greatest Σ height·surplus over heights that change by exactly 1 along every edge.
 """
 
+from itertools import combinations
+
 import numpy as np
 
-from animatry.phi._subsets import Record, helper
+from animatry.phi._iit3.flow import least_flow
+from animatry.phi._subsets import SIZE, Record, helper
 
-_WHOLE = 2.0**54  # Flows are integers, so that an emptied vertex is exactly empty.
-_UNLIMITED = 1 << 61
+# The vertices of the 4-cube's 24 square faces.
+_FACES = np.array(
+    [
+        (corner, corner | a, corner | b, corner | a | b)
+        for a, b in combinations((1, 2, 4, 8), 2)
+        for corner in range(16)
+        if not corner & (a | b)
+    ],
+    np.uint8,
+)
 
 
 @helper
@@ -32,16 +43,13 @@ def emd(cube: Record, k: int, floor: float, ceiling: float) -> float:
         return float(max(abs(d[0] + d[1]) + abs(d[0] + d[2]), abs(d[0] + d[3])))
     if k == 3:
         return _three_units(cube)
-    variation = 0.0
-    for vertex in range(1 << k):
-        variation += abs(d[vertex])
-    if 0.5 * variation >= ceiling:
-        return 0.5 * variation
-    if floor > 0.5 * variation:
+    if k == 4:
+        return _four_units(cube)
+    if floor > 0:
         bound = _folding_cost(cube, k)
         if bound < floor:
             return bound
-    return _least_flow(cube, k, ceiling)
+    return least_flow(cube, k, ceiling)
 
 
 @helper
@@ -65,6 +73,40 @@ def _three_units(cube: Record) -> float:
 
 
 @helper
+def _four_units(cube: Record) -> float:
+    """The best of the 4-cube's 990 height functions, without listing them.
+
+    Each is a plane or, up to sign, has even vertices at 2 or 0 and odd ones at 1 or 3. Lowering
+    an even vertex gains its deficit and raising an odd one its surplus, but the two may not be
+    neighbours. With each odd vertex moved to its antipode, the largest sets that can all gain
+    are the faces, the vertices with their neighbours, all the even and all the odd.
+    """
+    d, gain = cube.surplus, cube.folded
+    best = 0.0
+    for axis in range(4):
+        lean = 0.0
+        for vertex in range(8):
+            lean += d[vertex + (vertex & -(1 << axis))]
+        best += abs(lean)
+    for sign in (1.0, -1.0):
+        level, evens, odds = 0.0, 0.0, 0.0
+        for half in range(8):
+            even = 2 * half + (SIZE[half] & 1)
+            gain[even] = max(-sign * d[even], 0.0)
+            gain[even ^ 1] = max(sign * d[even ^ 14], 0.0)
+            level += sign * d[even]
+            evens += gain[even]
+            odds += gain[even ^ 1]
+        for face in range(24):
+            a, b, c, e = _FACES[face, 0], _FACES[face, 1], _FACES[face, 2], _FACES[face, 3]
+            evens = max(evens, (gain[a] + gain[b]) + (gain[c] + gain[e]))
+        for v in range(16):
+            odds = max(odds, gain[v] + (gain[v ^ 1] + gain[v ^ 2]) + (gain[v ^ 4] + gain[v ^ 8]))
+        best = max(best, level + 2 * max(evens, odds))
+    return best
+
+
+@helper
 def _folding_cost(cube: Record, k: int) -> float:
     """The cost of a quick plan: level the two halves of one axis, add them, and go on."""
     d = cube.folded
@@ -77,81 +119,3 @@ def _folding_cost(cube: Record, k: int) -> float:
             cost += abs(d[vertex] - d[vertex + half])
             d[vertex] += d[vertex + half]
     return 0.5 * cost
-
-
-@helper
-def _least_flow(cube: Record, k: int, ceiling: float) -> float:
-    """Primal-dual min-cost flow, which stops once the dual value passes `ceiling`.
-
-    Mass runs downhill freely, and uphill only to undo earlier flow; `room` says how much. When a
-    source can reach no deficit, all that it can reach is raised by 2, which turns the edges
-    around that region downhill.
-    """
-    excess, room, seen = cube.excess, cube.room, cube.seen
-    queue, parent, axes = cube.queue, cube.parent, cube.axis
-    vertices = 1 << k
-    total = 0
-    for vertex in range(vertices):
-        excess[vertex] = int(cube.surplus[vertex] * _WHOLE)
-        total += excess[vertex]
-        seen[vertex] = 0
-    excess[0] -= total
-
-    # The first heights are a plane that slopes with the marginals.
-    dual, bottom = 0, 0
-    for axis in range(k):
-        lean = 0
-        for vertex in range(vertices):
-            lean += excess[vertex] * (vertex >> axis & 1)
-        dual += abs(lean)
-        bottom |= int(lean < 0) << axis
-    for vertex in range(vertices):
-        for axis in range(k):
-            room[vertex, axis] = ((vertex ^ bottom) >> axis & 1) * _UNLIMITED
-
-    search = 0
-    for rank in range(vertices):
-        source = rank ^ bottom
-        while excess[source] > 0:
-            search += 1
-            seen[source] = search
-            queue[0] = source
-            head, tail = 0, 1
-            while head < tail:
-                here = queue[head]
-                if excess[here] < 0:
-                    amount = min(excess[source], -excess[here])
-                    step = np.uint64(head)
-                    while step:
-                        amount = min(amount, room[queue[parent[step]], axes[step]])
-                        step = parent[step]
-                    step = np.uint64(head)
-                    while step:
-                        room[queue[parent[step]], axes[step]] -= amount
-                        room[queue[step], axes[step]] += amount
-                        step = parent[step]
-                    excess[source] -= amount
-                    excess[here] += amount
-                    if excess[source] == 0 or excess[here] < 0:
-                        break
-                for axis in range(k):
-                    there = here ^ np.uint64(1 << axis)
-                    fresh = (room[here, axis] > 0) & (seen[there] != search)
-                    seen[there] = max(seen[there], search * fresh)
-                    queue[tail], parent[tail], axes[tail] = there, head, axis
-                    tail += fresh
-                head += 1
-            if head < tail:
-                continue
-            gain = 0
-            for index in range(tail):
-                here = queue[index]
-                gain += excess[here]
-                for axis in range(k):
-                    there = here ^ np.uint64(1 << axis)
-                    if seen[there] != search:
-                        room[here, axis], room[there, axis] = _UNLIMITED, 0
-            dual += 2 * gain
-            if dual >= ceiling * _WHOLE:
-                return dual / _WHOLE
-    return dual / _WHOLE

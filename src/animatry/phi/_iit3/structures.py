@@ -19,6 +19,7 @@ from animatry.phi._iit3.workspace import Mechanisms, Repertoires, Search, Transp
 from animatry.phi._subsets import EMPTY, MAX_UNITS, SIZE, Floats, Ints, Record, helper, kernel
 
 Records = NDArray[np.void]
+_EFFECTS = EMPTY + MAX_UNITS  # Where the effect marginals start in a point.
 
 
 @kernel
@@ -128,7 +129,7 @@ def _pose(transport: Transport, cut: int, intact: Records, severed: Records) -> 
         a = intact[sources[row].mechanism]
         for column in range(columns):
             b = severed[sinks[column].mechanism]
-            cost[row, column] = _apart(a, b, 0) + _apart(a, b, MAX_UNITS)
+            cost[row, column] = _apart(a, b, EMPTY) + _apart(a, b, _EFFECTS)
             exact[row, column] = False
     return rows, columns
 
@@ -166,7 +167,7 @@ def _distance(
                 cause_repertoire(mechanisms, cut, after, b.cause, over, cube.folded)
                 for state in range(1 << SIZE[over]):
                     cube.surplus[state] -= cube.folded[state]
-                true_cost = emd(cube, SIZE[over], 0.0, np.inf) + _apart(a, b, MAX_UNITS)
+                true_cost = emd(cube, SIZE[over], 0.0, np.inf) + _apart(a, b, _EFFECTS)
                 exact[row, column] = True
                 if true_cost > cost[row, column] + 1e-13:
                     cost[row, column] = true_cost

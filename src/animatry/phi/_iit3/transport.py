@@ -36,16 +36,12 @@ def ship(transport: Transport, rows: int, columns: int, ceiling: float) -> float
     for column in range(columns):
         dual += sinks[column].price * sinks[column].mass
 
-    for origin in range(rows):
+    for origin in range(rows - 1, -1, -1):
         while sources[origin].left and dual <= ceiling:
             end = _shortest_path(transport, rows, columns, origin)
             length = sinks[end].distance
-            for row in range(rows):
-                rise = max(length - sources[row].distance, 0.0)
-                sources[row].price += rise
-                dual += rise * sources[row].left
-            for column in range(columns):
-                sinks[column].price -= max(length - sinks[column].distance, 0.0)
+            if length > 0:
+                dual += _reprice(transport, rows, columns, length)
 
             amount = min(sources[origin].left, sinks[end].left)
             row = sinks[end].via
@@ -62,6 +58,19 @@ def ship(transport: Transport, rows: int, columns: int, ceiling: float) -> float
                 row = sinks[column].via
                 flow[column, row] += amount
     return dual
+
+
+@helper
+def _reprice(transport: Transport, rows: int, columns: int, length: float) -> float:
+    """Make the path just found cost nothing, and return the rise in the dual value."""
+    sources, sinks, gain = transport.sources, transport.sinks, 0.0
+    for row in range(rows):
+        rise = max(length - sources[row].distance, 0.0)
+        sources[row].price += rise
+        gain += rise * sources[row].left
+    for column in range(columns):
+        sinks[column].price -= max(length - sinks[column].distance, 0.0)
+    return gain
 
 
 @helper

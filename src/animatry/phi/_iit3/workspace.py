@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 from animatry.phi._subsets import MAX_STATES, MAX_UNITS, Bools, Floats, Ints
 
+_WORDS = MAX_STATES // 64
+
 CONCEPT = np.dtype(
     [
         ("phi", np.int64),
@@ -25,11 +27,14 @@ CUBE = np.dtype(
         ("surplus", np.float64, MAX_STATES),
         ("folded", np.float64, MAX_STATES),
         ("excess", np.int64, MAX_STATES),
-        ("seen", np.int64, MAX_STATES),
-        ("queue", np.uint64, MAX_STATES + 1),
-        ("parent", np.uint64, MAX_STATES + 1),
-        ("axis", np.uint64, MAX_STATES + 1),
-        ("room", np.int64, (MAX_STATES, MAX_UNITS)),
+        ("flow", np.int64, (MAX_STATES, MAX_UNITS)),  # What a vertex has received along an axis.
+        ("path", np.int64, MAX_STATES),
+        # Sets of vertices, 64 to a word.
+        ("sources", np.int64, _WORDS),
+        ("sinks", np.int64, _WORDS),
+        ("reached", np.int64, _WORDS),
+        ("open", np.int64, (_WORDS, MAX_UNITS)),  # Those that can send along an axis.
+        ("layers", np.int64, (MAX_STATES + 1, _WORDS)),
     ]
 )
 
@@ -48,6 +53,7 @@ DEPOT = np.dtype(
 
 PURVIEW = np.dtype(
     [
+        ("phi", np.int64),  # As in `Search.intact`.
         ("guess", np.float64),
         ("part_mechanism", np.int64),
         ("part_purview", np.int64),

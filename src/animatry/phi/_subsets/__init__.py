@@ -22,13 +22,14 @@ Record = Any  # One element of a structured array, which compiled code passes as
 
 MAX_UNITS = 8  # Sets are bytes in `PACK`.
 MAX_STATES = 1 << MAX_UNITS
+WITHIN = MAX_STATES - 1  # Masking an index with this spares it the check for a negative value.
 # The empty set. Numba would compile a helper a second time for a literal 0.
 EMPTY = cast(int, np.int64(0))
 
 _MASKS = np.arange(MAX_STATES, dtype=np.uint8)
 SIZE = np.bitwise_count(_MASKS).astype(np.int64)
 LOWEST = np.bitwise_count(~_MASKS & (_MASKS - 1)).astype(np.int64)
-START = np.concatenate(([0], np.cumsum(1 << SIZE)))
+START = np.concatenate(([0], np.cumsum(1 << SIZE))).astype(np.uint16)
 # PACK[K, s] is the number, among the states of K, of the system's state s.
 PACK = np.bitwise_or.reduce(
     [

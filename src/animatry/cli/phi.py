@@ -1,0 +1,200 @@
+"""`animatry phi`: integrated information of a TPM or a recording."""
+
+import re
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from animatry.phi.results import Result
+
+
+class Theory(StrEnum):
+    three = "3"
+    four = "4"
+
+
+class Measure(StrEnum):
+    iit3 = "iit3"
+    iit4 = "iit4"
+    iit4_2026 = "iit4_2026"
+    iit4_structure = "iit4_structure"
+
+
+def _for_tpm(text: str, *names: str, **options: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel="For a TPM", **options)
+
+
+def _for_recording(text: str, *names: str, **options: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel="For a recording", **options)
+
+
+def phi(
+    file: Annotated[Path, typer.Argument(help="A CSV, TSV, NPY or MAT file.")],
+    state: Annotated[
+        str | None,
+        typer.Option(help="Such as 1,0,0, the first unit first; by default, all states."),
+    ] = None,
+    recording: Annotated[
+        bool, typer.Option("--recording", help="The file is a recording, not a TPM.")
+    ] = False,
+    iit: Annotated[Theory | None, typer.Option(help="The theory's version; by default 3.")] = None,
+    measure: Annotated[
+        Measure | None,
+        typer.Option(help="In place of --iit: also iit4_2026 or iit4_structure.", metavar="NAME"),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    plot: Annotated[Path | None, typer.Option(help="Save a picture to this file.")] = None,
+    variable: Annotated[str | None, typer.Option(help="The variable of a MAT file.")] = None,
+    workers: Annotated[int | None, typer.Option(help="Threads; by default one a core.")] = None,
+    nodes: Annotated[str | None, _for_tpm("The units to analyse, such as A,C or 0,2.")] = None,
+    cm: Annotated[Path | None, _for_tpm("A file with the connectivity matrix (IIT 3.0).")] = None,
+    order: Annotated[
+        str | None, _for_tpm("little (the default) if the first unit changes fastest, else big.")
+    ] = None,
+    factorise: Annotated[
+        bool, _for_tpm("Accept units that are not independent, and report the loss.", "--factorise")
+    ] = False,
+    complexes: Annotated[
+        bool, _for_tpm("Find the complexes, the major one first.", "--complexes")
+    ] = False,
+    ties: Annotated[
+        bool, _for_tpm("Give Φ's range over tied purviews (IIT 3.0).", "--ties")
+    ] = False,
+    channels: Annotated[str | None, _for_recording("Such as Fz,Cz or 0,2; by default all.")] = None,
+    lag: Annotated[int | None, _for_recording("Samples to the next state; by default 1.")] = None,
+    threshold: Annotated[
+        str | None, _for_recording("median (the default), mean, a number, or one for each channel.")
+    ] = None,
+    margin: Annotated[float | None, _for_recording("On is this far above the threshold.")] = None,
+    unseen: Annotated[
+        str | None, _for_recording("What follows an unseen state: uniform (the default) or off.")
+    ] = None,
+    surrogates: Annotated[int | None, _for_recording("For the baseline; by default 59.")] = None,
+    resamples: Annotated[int | None, _for_recording("For the interval; by default 40.")] = None,
+    seed: Annotated[int | None, _for_recording("For both of those; by default 0.", min=0)] = None,
+    hours: Annotated[float | None, _for_recording("The most CPU time; by default 1.")] = None,
+    header: Annotated[
+        bool | None, _for_recording("Whether a first row of numbers names the channels.")
+    ] = None,
+    empty_rows: Annotated[str | None, _for_recording("skip them, or take each as a gap.")] = None,
+) -> None:
+    """Exact integrated information (Φ) of a transition probability matrix or a recording."""
+    from animatry import phi as library
+
+    name = str(measure or f"iit{iit or 3}")
+    if iit and not name.startswith(f"iit{iit}"):
+        raise ValueError(f"--measure {name} contradicts --iit {iit}")
+    bits = None if state is None else _state(state)
+    reading = _given(channels=_items(channels), header=header, empty_rows=empty_rows)
+    counting = _given(lag=lag, threshold=_threshold(threshold), margin=margin, unseen=unseen)
+    testing = _given(surrogates=surrogates, resamples=resamples, seed=seed, hours=hours)
+    loading = _given(order=order, factorise=factorise or None)
+    stated = _given(nodes=nodes, complexes=complexes or None, ties=ties or None)
+    notes: dict[str, Any] = {}
+    results: list[Result]
+
+    if recording:
+        _refuse(loading | stated | _given(cm=cm), "is for a TPM, not a recording")
+        found = library.estimate(
+            library.read_recording(file, variable=variable, **reading), **counting
+        )
+        results = [
+            library.from_recording(found, measure=name, state=bits, workers=workers, **testing)
+        ]
+    else:
+        _refuse(reading | counting | testing, "needs --recording")
+        if name != "iit3":
+            _refuse(_given(cm=cm, ties=ties or None), "is for IIT 3.0 only")
+        tpm, labels, loss = library.read_tpm(file, variable=variable, **loading)
+        matrix = library.read_cm(cm) if cm else None
+        if bits is None:
+            _refuse(stated, "needs --state")
+            results = [
+                library.all_states(tpm, matrix, measure=name, labels=labels, workers=workers)
+            ]
+        else:
+            results = _in_state(tpm, bits, matrix, _items(nodes), labels, name, complexes)
+        if factorise:
+            notes["factorisation_loss"] = loss
+        if ties and isinstance(results[0], library.IIT3Result):
+            notes["phi_range"] = results[0].phi_range()._asdict()
+
+    if plot:
+        _save(results[0], plot)
+    if as_json:
+        listed = (
+            {"complexes": [each.to_dict() for each in results if each.to_dict()["nodes"]]}
+            if complexes
+            else {}
+        )
+        typer.echo(results[0].to_json(**notes, **listed))
+    else:
+        typer.echo("\n\n".join([*map(str, results), *_sentences(notes)]))
+
+
+def _in_state(
+    tpm: Any, state: list[int], cm: Any, nodes: Any, labels: Any, measure: str, complexes: bool
+) -> "list[Result]":
+    from animatry import phi as library
+
+    if complexes:
+        found = library.complexes(tpm, state, cm, nodes, measure=measure, labels=labels)
+        return [*found] or [
+            library.major_complex(tpm, state, cm, (), measure=measure, labels=labels)
+        ]
+    if measure == "iit3":
+        return [library.iit3(tpm, state, cm, nodes, labels=labels)]
+    revised = measure == "iit4_2026"
+    return [library.iit4(tpm, state, nodes, variant="2026" if revised else "2023", labels=labels)]
+
+
+def _sentences(notes: dict[str, Any]) -> list[str]:
+    sentences = []
+    if "factorisation_loss" in notes:
+        loss = notes["factorisation_loss"]
+        sentences.append(
+            f"Factorising moved a row of the TPM by up to {loss:.6g} in total variation."
+        )
+    if span := notes.get("phi_range"):
+        rest = "" if span["complete"] else " or wider; there were too many choices to try them all"
+        sentences.append(f"Over tied purviews, Φ is {span['least']} to {span['greatest']}{rest}.")
+    return sentences
+
+
+def _save(result: "Result", path: Path) -> None:
+    import matplotlib
+
+    matplotlib.use("agg")
+    figure: Any = result.plot().figure
+    figure.savefig(path, dpi=150)
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    """The options that were given, so that the library's defaults apply to the others."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _refuse(options: dict[str, Any], reason: str) -> None:
+    for name in options:
+        raise ValueError(f"--{name.replace('_', '-')} {reason}")
+
+
+def _state(text: str) -> list[int]:
+    digits = re.sub(r"[\s,()\[\]]", "", text)
+    if not re.fullmatch("[01]+", digits):
+        raise ValueError(f"--state takes a 0 or 1 for each unit, such as 1,0,0, not {text!r}")
+    return list(map(int, digits))
+
+
+def _items(text: str | None) -> list[str] | None:
+    return None if text is None else [item.strip() for item in text.split(",")]
+
+
+def _threshold(text: str | None) -> str | list[float] | None:
+    try:
+        return None if text is None else [float(item) for item in text.split(",")]
+    except ValueError:
+        return text

@@ -1,0 +1,107 @@
+"""Getting a table or an array out of a file."""
+
+import csv
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from animatry.phi.files.layout import MISSING, Layout
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_ARRAYS = (".npy", ".mat")
+_FOREIGN = (".xlsx", ".xls", ".ods", ".npz", ".json", ".pkl", ".h5", ".edf", ".parquet", ".gz")
+
+
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """Put the file's name in front of any complaint about its contents."""
+    try:
+        yield
+    except UnicodeDecodeError:
+        raise ValueError(f"{path} is not UTF-8 text: save it as CSV UTF-8, NPY or MAT") from None
+    except (ValueError, csv.Error) as error:
+        raise ValueError(f"{path}: {str(error).strip()}") from None
+
+
+def is_text(path: Path) -> bool:
+    if path.suffix.lower() in _FOREIGN:
+        raise ValueError(f"{path.suffix} files are not read: save it as CSV, TSV, NPY or MAT")
+    return path.suffix.lower() not in _ARRAYS
+
+
+def read_text(path: Path, layout: Layout, numbered: bool, **options: Any) -> "pd.DataFrame":
+    """The table, with columns numbered from 0 and rows indexed by line. Blank lines are kept.
+
+    `numbered` says that the first row of numbers is a header.
+    """
+    import pandas as pd
+
+    start = layout.start + numbered
+    table = pd.read_csv(
+        path,
+        encoding="utf-8-sig",
+        sep=r"\s+" if layout.delimiter == " " else layout.delimiter,
+        decimal=layout.decimal,
+        skiprows=start,
+        names=range(len(layout.rows[0])),
+        skip_blank_lines=False,
+        skipinitialspace=layout.delimiter != "\t",
+        keep_default_na=False,
+        na_values=MISSING,
+        **options,
+    )
+    table.index = pd.RangeIndex(start + 1, start + 1 + len(table), name="line")
+    return table
+
+
+def read_variables(path: Path) -> dict[str, NDArray[Any]]:
+    """The arrays in an NPY or MAT file, by name."""
+    if path.suffix.lower() == ".npy":
+        with path.open("rb") as file:
+            try:
+                return {"": np.lib.format.read_array(file, allow_pickle=False)}
+            except ValueError as error:
+                raise ValueError(f"this is not a whole NPY file of numbers ({error})") from None
+
+    from scipy.io.matlab import MatReadError, loadmat
+    from scipy.sparse import issparse
+
+    with path.open("rb") as file:
+        try:
+            contents = loadmat(file)
+        except NotImplementedError:
+            raise ValueError("version 7.3 MAT files are not read: save it with '-v7'") from None
+        except (MatReadError, ValueError, TypeError, IndexError, OSError, zlib.error) as error:
+            raise ValueError(f"this is not a whole MAT file ({error})") from None
+    return {
+        name: value.toarray() if issparse(value) else value
+        for name, value in contents.items()
+        if not name.startswith("__")
+    }
+
+
+def choose(variables: dict[str, NDArray[Any]], wanted: str | None, usual: str) -> NDArray[Any]:
+    """The variable that is `wanted`, or has the `usual` name, or is the only matrix."""
+    if wanted is None and len(variables) == 1:
+        return next(iter(variables.values()))
+    matrices = [
+        name
+        for name, value in variables.items()
+        if value.dtype.kind == "O" or (value.dtype.kind in "biuf" and np.squeeze(value).ndim > 1)
+    ]
+    names = [name for name in variables if name == wanted]
+    if wanted is None:
+        names = [name for name in variables if name.lower() == usual] or matrices
+    if len(names) != 1:
+        problem = f"has no variable {wanted!r}" if wanted else "holds no single matrix"
+        raise ValueError(
+            f"the file {problem}: choose with variable= (--variable) from {list(variables)}"
+        )
+    return variables[names[0]]

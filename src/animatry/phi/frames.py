@@ -1,0 +1,199 @@
+"""From a table of samples to trials: which columns are channels, and where the breaks are."""
+
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from animatry.phi.systems import Nodes, select, unit_labels
+from animatry.phi.tpms import Floats
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_ROLES = {
+    "time": r"(date ?)?time(stamp|step|point)?s?([\s_(\[/.-].*)?|(?-i:t)(\W+m?s\W?|_m?s)?|seconds",
+    "trial": r"(trial|epoch|episode)s?([\s_.-]?(id|no|nr|num|number|index|idx|#)\.?)?",
+    "index": r"index|idx|row|sample|step|frame|#|unnamed: 0",
+}
+_ENOUGH_TO_TELL = 8  # Fewer rising values than this may well be a signal.
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """Unbroken stretches of samples, each (samples, channels), and the channels' names."""
+
+    trials: list[NDArray[Any]]
+    labels: tuple[str, ...]
+
+
+def role(name: str) -> str | None:
+    """What a column holds, if its name says that it is not a channel: time, trial or index."""
+    return next((r for r, form in _ROLES.items() if re.fullmatch(form, name.strip(), re.I)), None)
+
+
+def clock_column(table: "pd.DataFrame") -> int | None:
+    """The position of the column that orders the samples: a time, or failing that an index."""
+    roles = [role(str(name)) for name in table.columns]
+    return next((roles.index(r) for r in ("time", "index") if r in roles), _unnamed_index(table))
+
+
+def from_frames(data: Any, channels: Nodes | None) -> Recording | None:
+    """The trials in a DataFrame or a list of them, or None if `data` is something else."""
+    tables = data if isinstance(data, list | tuple) else [data]
+    if not (tables and all(hasattr(table, "iloc") and table.ndim == 2 for table in tables)):
+        return None
+    parts = []
+    for table in tables:
+        # The index may hold the clock, or show where rows have been dropped.
+        informative = table.index.dtype.kind in "iufMm" and clock_column(table) is None
+        if any(role(str(name)) for name in table.index.names):
+            table = table.reset_index()
+        elif informative:
+            table = table.rename_axis("index").reset_index()
+        parts.append(from_frame(table, channels))
+    if len({part.labels for part in parts}) > 1:
+        raise ValueError("every trial must have the same channels, in the same order")
+    return Recording([trial for part in parts for trial in part.trials], parts[0].labels)
+
+
+def from_frame(
+    table: "pd.DataFrame",
+    channels: Nodes | None = None,
+    decimal: str = ".",
+    breaks: NDArray[np.bool_] | None = None,
+) -> Recording:
+    """Split a table into trials. `breaks` marks further steps that are not transitions."""
+    import pandas as pd
+
+    names = [str(name) for name in table.columns]
+    roles = [role(name) for name in names]
+    for kind in ("time", "trial"):
+        if roles.count(kind) > 1:
+            both = [name for name, each in zip(names, roles, strict=True) if each == kind]
+            raise ValueError(f"several columns could give the {kind}: keep only one of {both}")
+    index, clock = _unnamed_index(table), clock_column(table)
+    places = [place for place, each in enumerate(roles) if each is None and place != index]
+    given = [names[place] for place in places]
+    labels = unit_labels(given if any(given) else None, len(places))
+    chosen = range(len(labels)) if channels is None else select(channels, labels, "channel")
+    if not (len(chosen) and len(table)):
+        raise ValueError("there are no samples" if len(chosen) else "there are no channels")
+
+    values = np.empty((len(table), len(chosen)), order="F")
+    for column, channel in enumerate(chosen):
+        values[:, column] = numbers(
+            table.iloc[:, places[channel]], f"channel {labels[channel]}", decimal
+        )
+        if channels is None and _rises_steadily(values[:, column]):
+            raise ValueError(
+                f"column {places[channel] + 1} rises in even steps, like a clock: name it `time`, "
+                "or list the channels with channels= (--channels)"
+            )
+
+    breaks = np.zeros(len(table) - 1, np.bool_) if breaks is None else breaks
+    order: Any = slice(None)
+    if "trial" in roles:
+        trial = pd.factorize(table.iloc[:, roles.index("trial")])[0]
+        if trial.min() < 0:
+            raise ValueError(f"{_place(table, trial.argmin())} does not say which trial it is in")
+        if clock is not None and not breaks.any() and (np.diff(trial) < 0).any():
+            order = np.argsort(trial, kind="stable")  # The clock will show which rows follow on.
+        breaks = breaks | (np.diff(trial[order]) != 0)
+    if clock is not None:
+        breaks = breaks | _gaps(table.iloc[order, clock], breaks, decimal)
+    trials = np.split(values[order], np.flatnonzero(breaks) + 1)
+    return Recording(trials, tuple(labels[channel] for channel in chosen))
+
+
+def numbers(column: "pd.Series", name: str, decimal: str) -> Floats:
+    """A column as numbers, with NaN where it is empty."""
+    if column.dtype.kind in "biuf":
+        return np.asarray(column.to_numpy(np.float64, na_value=np.nan))
+    swap = str.maketrans({"−": "-", decimal: ".", ".": decimal})
+    words = {"": "nan", "true": "1", "false": "0"}
+    values = np.full(len(column), np.nan)
+    for row, (cell, present) in enumerate(zip(column.tolist(), column.notna(), strict=True)):
+        try:
+            if isinstance(cell, str):
+                values[row] = float(words.get(cell.strip().lower(), cell.translate(swap)))
+            elif present:
+                values[row] = float(cell)
+        except (TypeError, ValueError):
+            mark = " with a decimal comma, as the others are" if decimal == "," else ""
+            raise ValueError(
+                f"{_place(column, row)}, {name}: {cell!r} is not a number{mark}"
+            ) from None
+    return values
+
+
+def _place(table: Any, row: int) -> str:
+    return f"{'line' if table.index.name == 'line' else 'row'} {table.index[row]}"
+
+
+def _unnamed_index(table: "pd.DataFrame") -> int | None:
+    """0 if the first column numbers the rows, whatever it is called."""
+    if not table.shape[1] or role(name := str(table.columns[0])):
+        return None
+    if (
+        not name
+        and any(map(str, table.columns))
+        and not all(role(str(n)) for n in table.columns[1:])
+    ):
+        return 0
+    first = table.iloc[:, 0]
+    if first.dtype.kind not in "iuf" or len(first) < 3 or first.iloc[0] not in (0, 1):
+        return None
+    return 0 if (np.diff(first.to_numpy(np.float64, na_value=np.nan)) == 1).all() else None
+
+
+def _rises_steadily(values: Floats) -> bool:
+    """Whether nearly every step is the same step up. A clock may skip, or restart with a trial."""
+    steps = np.diff(values[:10_000])
+    if len(steps) < _ENOUGH_TO_TELL or not (usual := np.median(steps)) > 0:
+        return False
+    return bool((np.abs(steps - usual) < 0.15 * usual).mean() >= 0.9)
+
+
+def _gaps(clock: "pd.Series", breaks: NDArray[np.bool_], decimal: str) -> NDArray[np.bool_]:
+    """The steps at which the clock skips a sample, has no value, or starts again."""
+    times = _times(clock, decimal)
+    steps = np.diff(times)
+    within = steps[~breaks & (steps > 0)]
+    # The lower quartile is still one sample's step when up to three quarters are gaps.
+    usual = np.quantile(within, 0.25, method="lower") if len(within) else np.inf
+    restarts = (steps < 0) & (times[1:] <= np.fmin.reduce(times) + usual / 2) & np.isfinite(usual)
+    wrong = ~breaks & ~restarts & (steps < usual / 2)
+    if wrong.any():
+        row = wrong.argmax() + 1
+        raise ValueError(
+            f"{_place(clock, row)}: {clock.name or 'the index'} goes from {clock.iloc[row - 1]} to "
+            f"{clock.iloc[row]}, but a trial's samples must be in order and evenly spaced"
+        )
+    return np.asarray(restarts | ~(steps <= 1.5 * usual))
+
+
+def _times(clock: "pd.Series", decimal: str) -> Floats:
+    import pandas as pd
+
+    present = clock.dropna()
+    if (
+        clock.dtype.kind not in "Mm"
+        and len(present)
+        and re.search(r"\d[:-]\d", str(present.iloc[0]))
+    ):
+        text = clock.astype("string").str.replace(",", ".")
+        try:
+            dated = "-" in str(present.iloc[0])
+            clock = (
+                pd.to_datetime(text, format="ISO8601", utc=True) if dated else pd.to_timedelta(text)
+            )
+        except ValueError:
+            raise ValueError(
+                f"the times, such as {present.iloc[0]!r}, must be numbers, hh:mm:ss or ISO dates"
+            ) from None
+    if clock.dtype.kind in "Mm":
+        clock = (clock - clock.min()).dt.total_seconds()
+    return numbers(clock, str(clock.name or "the index"), decimal)
