@@ -20,7 +20,7 @@ Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 Record = Any  # One element of a structured array, which compiled code passes as a pointer.
 
-MAX_UNITS = 8  # Sets are bytes in `PACK`.
+MAX_UNITS = 8  # Sets are bytes in `PACK`; `measures.MAX_UNITS` keeps larger systems out.
 MAX_STATES = 1 << MAX_UNITS
 WITHIN = MAX_STATES - 1  # Masking an index with this spares it the check for a negative value.
 # The empty set. Numba would compile a helper a second time for a literal 0.
@@ -41,7 +41,8 @@ PACK = np.bitwise_or.reduce(
 
 def kernel(function: F) -> F:
     """A kernel that is also compiled afresh when this folder changes."""
-    return cache.kernel(function, key=cache.source_digest(Path(__file__).parent))
+    function.__qualname__ += "_" + cache.source_digest(Path(__file__).parent)[:8]
+    return cache.kernel(function)
 
 
 def helper(function: F) -> F:
