@@ -4,19 +4,32 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from animatry import phi
-    from animatry.engine import Script, Task, evaluate, record
-    from animatry.network import Network
+    from animatry import phi as phi
+    from animatry.api.experiments import load as load
+    from animatry.api.experiments import reproduce as reproduce
+    from animatry.api.experiments import run as run
+    from animatry.api.experiments import write_report as write_report
+    from animatry.api.tasks import check as check
+    from animatry.api.tasks import export_network as export_network
+    from animatry.api.tasks import new as new
+    from animatry.api.tasks import replay as replay
+    from animatry.engine import Script as Script
+    from animatry.engine import State as State
+    from animatry.engine import Task as Task
+    from animatry.engine import evaluate as evaluate
+    from animatry.engine import record as record
+    from animatry.experiment import Experiment as Experiment
+    from animatry.network import Network as Network
 
 # Imported on first use, so that `animatry --help` need not wait for Numba.
 _HOMES = {
     "Network": "network",
-    "Script": "engine",
-    "Task": "engine",
-    "evaluate": "engine",
-    "record": "engine",
+    "Experiment": "experiment",
+    **dict.fromkeys(("Script", "State", "Task", "evaluate", "record"), "engine"),
+    **dict.fromkeys(("load", "reproduce", "run", "write_report"), "api.experiments"),
+    **dict.fromkeys(("check", "export_network", "new", "replay"), "api.tasks"),
 }
-__all__ = ["Network", "Script", "Task", "evaluate", "phi", "record"]
+__all__ = ["phi", *_HOMES]
 
 
 def __getattr__(name: str) -> Any:

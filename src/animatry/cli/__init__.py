@@ -1,0 +1,55 @@
+"""The `animatry` command. Heavy imports wait inside the commands, so that help is quick."""
+
+import signal
+import warnings
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import typer
+
+from animatry.cli import experiments, tasks
+from animatry.cli.phi import phi
+
+app = typer.Typer(
+    help="Evolve embodied neural controllers, and measure what evolved.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def _telling(command: Callable[..., None]) -> Callable[..., None]:
+    """Turn what a user can mend into one message and an exit status."""
+
+    @wraps(command)
+    def told(**arguments: Any) -> None:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            with warnings.catch_warnings():
+                warnings.showwarning = lambda message, *_: typer.echo(
+                    f"Warning: {message}", err=True
+                )
+                command(**arguments)
+        except KeyboardInterrupt:
+            resumes = command in (experiments.reproduce, experiments.run)
+            advice = " Finished work is kept: repeat the command to continue." * resumes
+            typer.echo(f"Stopped.{advice}", err=True)
+            raise typer.Exit(130) from None
+        except Exception as error:
+            from animatry.engine.faults import explain, is_explained
+
+            if not is_explained(error):
+                raise
+            typer.echo(f"Error: {explain(error)}", err=True)
+            raise typer.Exit(1) from None
+
+    return told
+
+
+for _command in (
+    *(experiments.reproduce, experiments.run, experiments.report),
+    *(tasks.new, tasks.check, tasks.replay, tasks.export, phi),
+):
+    app.command()(_telling(_command))

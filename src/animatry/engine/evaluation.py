@@ -127,7 +127,7 @@ class Evaluator:
         script = controller if isinstance(controller, Script) else None
         key = episodes.fields, episodes.flags, episodes.table_names, script and script.control
         if key not in self._traces:
-            self._traces[key] = trace(self.task, episodes, self.dtype, script)
+            self._traces.setdefault(key, trace(self.task, episodes, self.dtype, script))
         if isinstance(controller, Script):
             plan = Schedule.idle(inputs + outputs, self.dtype)
             return self._traces[key], plan, False, np.array([inputs + outputs])

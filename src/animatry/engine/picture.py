@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from numpy.typing import NDArray
+
 Point = tuple[Any, Any]
 """x and y: each a number, or an array with one for each frame."""
 
@@ -13,7 +15,7 @@ class Mark:
     """One thing in a picture. Sizes are in the task's units, and colours are Matplotlib's."""
 
     kind: Literal["line", "disc", "square", "trail"]
-    points: Sequence[Point]
+    points: Sequence[Point] | NDArray[Any]
     size: float
     colour: str
     label: str

@@ -115,6 +115,7 @@ def block_routine(shape: Shape, instructions: Instructions, weights_differ: bool
     """`_run_block` with a task, a precision and a width bound."""
     return rebind(
         _run_block,
+        repr((shape, instructions, weights_differ, update_digest())),
         WIDTH=instructions.width,
         ROWS=shape.rows,
         FIELDS=shape.fields,
@@ -135,5 +136,4 @@ def compile_rollout(shape: Shape, dtype: np.dtype[Any], width: int, weights_diff
     """The kernel that runs a range of blocks. It compiles, or loads, on its first call."""
     instructions = Instructions(dtype, width)
     routine = helper(block_routine(shape, instructions, weights_differ))
-    key = repr((shape, instructions, weights_differ, update_digest()))
-    return kernel(rebind(_run_blocks, run_block=routine), key)
+    return kernel(rebind(_run_blocks, routine.__qualname__, run_block=routine))

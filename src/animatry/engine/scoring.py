@@ -30,3 +30,17 @@ def final_scores(task: Task, episodes: Episodes, final: NDArray[np.float64]) -> 
             )
         scores[name] = np.full(final.shape[1:], value, np.float64)
     return scores
+
+
+def means(scores: Scores) -> dict[str, NDArray[np.float64]]:
+    """Each network's mean of each score, over the episodes in which it is defined."""
+    return dict(zip(scores, defined_mean(np.array(list(scores.values()))), strict=True))
+
+
+def defined_mean(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The mean along the last axis, leaving out NaN. It is NaN, quietly, if nothing is left."""
+    total = values.sum(axis=-1)
+    if not np.isnan(total).any():
+        return np.asarray(total / values.shape[-1])
+    count = (~np.isnan(values)).sum(axis=-1)
+    return np.asarray(np.nansum(values, axis=-1) / np.where(count, count, np.nan))

@@ -33,6 +33,8 @@ class Task(Settings, ABC):
     """The names of what `act` receives."""
     output_range: ClassVar[tuple[float, float]] = (-1.0, 1.0)
     """What `act` expects of them: (-1, 1) as from tanh, or (0, 1) as from a sigmoid."""
+    units: ClassVar[Mapping[str, str]] = {}
+    """The unit of any score that has one, for the report's axes."""
     fitness: ClassVar[str] = ""
     """The formula of scores and factors that an experiment maximises unless it names another."""
 

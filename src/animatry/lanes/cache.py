@@ -22,8 +22,8 @@ def kernel(function: F, key: str = "") -> F:
     An edit to any file in its folder compiles it afresh. `key` must identify whatever it uses
     from elsewhere.
     """
-    identity = source_digest(Path(function.__code__.co_filename).parent) + key
-    function.__qualname__ += "_" + hashlib.sha256(identity.encode()).hexdigest()[:20]
+    folder = Path(function.__code__.co_filename).parent
+    function.__qualname__ += _suffix(source_digest(folder) + key)
     return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
@@ -33,9 +33,16 @@ def helper(function: F) -> F:
     return cast(F, compile_(function))
 
 
-def rebind(function: F, **names: object) -> F:
-    """A copy of `function` in which some globals have other values."""
-    return cast(F, FunctionType(function.__code__, function.__globals__ | names))
+def rebind(function: F, key: str, **names: object) -> F:
+    """A copy of `function` in which some globals have other values, which `key` identifies."""
+    copy = FunctionType(function.__code__, function.__globals__ | names)
+    # Copies with one name would be linked as one function when loaded from the cache.
+    copy.__qualname__ += _suffix(key)
+    return cast(F, copy)
+
+
+def _suffix(key: str) -> str:
+    return "_" + hashlib.sha256(key.encode()).hexdigest()[:20]
 
 
 @cache

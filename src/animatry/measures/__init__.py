@@ -1,0 +1,29 @@
+"""What evolved: loops, lesions, prediction and Φ. `measures.statistics` compares runs."""
+
+from animatry.measures.integration import Phi, controller_phi
+from animatry.measures.lesions import MemoryLesion, lesion, lesion_table
+from animatry.measures.loops import Loops, count_loops
+from animatry.measures.measure import Measure
+from animatry.measures.prediction import Prediction, lead_course, prediction
+
+MEASURES: dict[str, type[Measure]] = {
+    "loops": Loops,
+    "phi": Phi,
+    "memory": MemoryLesion,
+    "prediction": Prediction,
+}
+
+__all__ = [
+    "MEASURES",
+    "Loops",
+    "Measure",
+    "MemoryLesion",
+    "Phi",
+    "Prediction",
+    "controller_phi",
+    "count_loops",
+    "lead_course",
+    "lesion",
+    "lesion_table",
+    "prediction",
+]

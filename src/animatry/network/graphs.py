@@ -1,17 +1,25 @@
 """A network as a graph, for other tools."""
 
-import networkx as nx
+from typing import TYPE_CHECKING
 
 from animatry.network.activations import NAMES
 from animatry.network.network import Network
 
+if TYPE_CHECKING:
+    import networkx as nx
+
 COLOURS = {"input": "#D55E00", "hidden": "#E69F00", "output": "#009E73"}
 
 
-def to_networkx(network: Network) -> nx.MultiDiGraph:
+def roles(network: Network) -> list[str]:
+    return ["input"] * network.inputs + ["output"] * network.outputs + ["hidden"] * network.hidden
+
+
+def to_networkx(network: Network) -> "nx.MultiDiGraph":
+    import networkx as nx
+
     graph = nx.MultiDiGraph()
-    roles = ["input"] * network.inputs + ["output"] * network.outputs + ["hidden"] * network.hidden
-    for neuron, role in enumerate(roles):
+    for neuron, role in enumerate(roles(network)):
         activation, bias = NAMES[network.activation[neuron]], float(network.bias[neuron])
         graph.add_node(neuron, role=role, activation=activation, bias=bias)
     arrays = network.source, network.target, network.weight, network.delayed

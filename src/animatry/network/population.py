@@ -73,7 +73,25 @@ class Population(Sequence[Network]):
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], prefix: str = "") -> "Population":
         values: dict[str, Any] = {f.name: arrays[prefix + f.name] for f in fields(cls)}
-        return cls(**values | {name: int(values[name]) for name in ("inputs", "outputs")})
+        stored = cls(**values | {name: int(values[name]) for name in ("inputs", "outputs")})
+        if not stored._is_sound():
+            raise ValueError("the stored networks do not fit together")
+        return stored
+
+    def _is_sound(self) -> bool:
+        """Whether compiled code, which checks no index, may walk these arrays."""
+        ends = (self.neuron_start, NEURON_ARRAYS), (self.connection_start, CONNECTION_ARRAYS)
+        for start, names in ends:
+            if len(start) != len(self) + 1 or start[0] != 0 or (np.diff(start) < 0).any():
+                return False
+            if any(getattr(self, name).shape != (start[-1],) for name in names):
+                return False
+        size = np.repeat(self.neurons, self.connections)
+        within = (self.source >= 0) & (self.source < size) & (self.target < size)
+        sized = min(self.inputs, self.outputs) > 0 and self.primed.shape == self.cycles.shape
+        return bool(
+            sized and (self.hidden >= 0).all() and (within & (self.target >= self.inputs)).all()
+        )
 
     def to_arrays(self, prefix: str = "") -> dict[str, NDArray[Any]]:
         return {prefix + f.name: np.asarray(getattr(self, f.name)) for f in fields(self)}

@@ -36,7 +36,7 @@ def _run(arrays: Any, slots: Any, fresh: bool, stimuli: Any, activity: Any) -> N
 @cache
 def _compiled() -> Any:
     step = helper(update_for(Instructions(np.float64, 1), weights_differ=False))
-    return kernel(rebind(_run, update=step), update_digest())
+    return kernel(rebind(_run, update_digest(), update=step))
 
 
 class Running:

@@ -37,6 +37,7 @@ def update_for(instructions: Instructions, weights_differ: bool) -> Any:
         activations.append(graph.finish({1: function(graph.load(0))}))
     return rebind(
         _update,
+        repr((instructions, weights_differ)),
         zeros=instructions.zeros,
         load=instructions.load,
         fma=instructions.fma,

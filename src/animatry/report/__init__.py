@@ -1,0 +1,15 @@
+"""Figures, animations and the HTML page, from stored results. Every plot takes an Axes."""
+
+from animatry.report.networks import draw_network
+from animatry.report.plots import plot_champions, plot_generations, plot_sweep
+from animatry.report.scenes import draw_frame, save_gif, time_lapse
+
+__all__ = [
+    "draw_frame",
+    "draw_network",
+    "plot_champions",
+    "plot_generations",
+    "plot_sweep",
+    "save_gif",
+    "time_lapse",
+]

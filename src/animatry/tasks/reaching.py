@@ -6,6 +6,7 @@ snaps onto the hand and lengthens the forearm. Lengths are in pixels from the sh
 
 import math
 from collections.abc import Sequence
+from types import MappingProxyType
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -15,7 +16,6 @@ from animatry.engine import Scores, State, Task
 from animatry.engine.picture import Picture, disc, line, square
 
 ARENA = 512.0
-DISTANCE_SCALE = ARENA / 2
 Span = tuple[float, float]
 
 
@@ -38,6 +38,17 @@ class Reaching(Task):
     )
     outputs = ("Δθ1", "Δθ2")
     output_range = (0.0, 1.0)
+    units = MappingProxyType(
+        {
+            "hits": "steps an attempt",
+            **dict.fromkeys(("1_hit", "5_hit", "stick"), "share of attempts"),
+            "on_target": "share of steps",
+            "travel": "px a step",
+            "turns": "an attempt",
+            "squared_distance": "px²",
+            "lead": "0 sensed, 1 true",
+        }
+    )
     fitness = "D * N * C * R"
 
     steps: int = Field(5000, ge=1, le=2**24)
@@ -84,6 +95,12 @@ class Reaching(Task):
     """The target's distance and angle read 0 while the hand is within this many px of it."""
     angles: Literal["relative", "absolute"] = "relative"
     """Whether angles to the target and handle are measured from the forearm or from +x."""
+    angle_scale: float = Field(180.0, gt=0)
+    """The angle, in degrees, that reads as 1."""
+    distance_scale: float = Field(256.0, gt=0)
+    """The distance, in px, that reads as 1. The handle's inputs are 0 once it is held."""
+    jump_is_travel: bool = False
+    """Whether the hand's jump to the stick's tip counts as travel."""
     distance_factor: Literal["mean-square", "as-printed"] = "mean-square"
     """D is 1 − mean(d²)/512², as the text says. As printed it is all but 1 for everyone."""
     energy_factor: Literal["normalised", "pixels"] = "normalised"
@@ -149,25 +166,29 @@ class Reaching(Task):
             x, y = (abs((z - wall) % (4 * wall) - 2 * wall) - wall for z in (x, y))
         return x, y
 
+    def sensed(self, s: State) -> tuple[Any, Any]:
+        """Where the target appears to be."""
+        return self.target(s, -self.delay)
+
     def sense(self, s: State) -> tuple[Any, ...]:
-        x, y = self.target(s, -self.delay)
+        x, y = self.sensed(s)
         if self.sensor_noise:
             x, y = x + self.sensor_noise * s.normal(), y + self.sensor_noise * s.normal()
         target = self._from_hand(s, x, y)
         if self.occlusion:
-            hidden = target[0] < self.occlusion / DISTANCE_SCALE
+            hidden = target[0] < self.occlusion / self.distance_scale
             target = [np.where(hidden, 0.0, value) for value in target]
         handle = [np.where(s.held, 0.0, v) for v in self._from_hand(s, s.handle_x, s.handle_y)]
         angles, limit = (s.theta1, s.theta2), math.radians(self.joint_limit)
-        joints = [theta * (1 / math.pi) for theta in angles]
+        joints = [theta * (1 / math.radians(self.angle_scale)) for theta in angles]
         return (*joints, *target, *handle, *(abs(theta) >= limit for theta in angles), s.touch)
 
     def _from_hand(self, s: State, x: Any, y: Any) -> list[Any]:
         dx, dy = x - s.hand_x, y - s.hand_y
-        distance = np.hypot(dx, dy) * (1 / DISTANCE_SCALE)
+        distance = np.hypot(dx, dy) * (1 / self.distance_scale)
         if self.angles == "relative":
             dx, dy = dx * s.pointing_x + dy * s.pointing_y, dy * s.pointing_x - dx * s.pointing_y
-        return [distance, np.arctan2(dy, dx) * (1 / math.pi)]
+        return [distance, np.arctan2(dy, dx) * (1 / math.radians(self.angle_scale))]
 
     def act(self, s: State, outputs: Sequence[Any]) -> None:
         speed, limit = math.radians(self.joint_speed), math.radians(self.joint_limit)
@@ -182,8 +203,10 @@ class Reaching(Task):
         s.turns += moved_x * s.moved_x + moved_y * s.moved_y < 0
         s.moved_x, s.moved_y = moved_x, moved_y
 
-        # The jump to the stick's tip comes after travel is counted.
-        s.held |= (x - s.handle_x) ** 2 + (y - s.handle_y) ** 2 <= self.pickup_radius**2
+        grasped = (x - s.handle_x) ** 2 + (y - s.handle_y) ** 2 <= self.pickup_radius**2
+        if self.jump_is_travel:
+            s.travel += (grasped & ~s.held) * self.stick
+        s.held |= grasped
         s.hand_x, s.hand_y, *_ = self.pose(s.theta1, s.theta2, s.held)
         self._keep_score(s)
 
@@ -246,7 +269,7 @@ class Reaching(Task):
         marks = [
             line(handle, tip, width=3, colour="#009E73", label="stick"),
             line((0, 0), elbow, wrist, width=3, colour="#0072B2", label="arm"),
-            square(self.target(s, -self.delay), self.hit_radius, "#D55E00", "sensed target"),
+            square(self.sensed(s), self.hit_radius, "#D55E00", "sensed target"),
             square(self.target(s, 0), self.hit_radius, "black", "true target"),
             disc(hand, 3, "#56B4E9", "hand"),
         ]

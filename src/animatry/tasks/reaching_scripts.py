@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from animatry.engine import Script, State
-from animatry.tasks.reaching import DISTANCE_SCALE, Reaching
+from animatry.tasks.reaching import Reaching
 
 Pair = tuple[Any, Any]
 REST = (0.5, 0.5)
@@ -16,11 +16,17 @@ REST = (0.5, 0.5)
 
 def _locate(task: Reaching, inputs: Sequence[Any], first: int) -> Pair:
     """The point that the distance and angle at `inputs[first:]` describe."""
-    theta1, theta2 = inputs[0] * math.pi, inputs[1] * math.pi
+    theta1, theta2 = _radians(task, inputs[0]), _radians(task, inputs[1])
     x, y, *_ = task.pose(theta1, theta2, _holding(inputs))
-    angle = inputs[first + 1] * math.pi + (theta1 + theta2 if task.angles == "relative" else 0.0)
-    distance = inputs[first] * DISTANCE_SCALE
+    angle = _radians(task, inputs[first + 1]) + (
+        theta1 + theta2 if task.angles == "relative" else 0.0
+    )
+    distance = inputs[first] * task.distance_scale
     return x + distance * np.cos(angle), y + distance * np.sin(angle)
+
+
+def _radians(task: Reaching, reading: Any) -> Any:
+    return reading * math.radians(task.angle_scale)
 
 
 def _holding(inputs: Sequence[Any]) -> Any:
@@ -29,7 +35,7 @@ def _holding(inputs: Sequence[Any]) -> Any:
 
 def _reach_for(task: Reaching, inputs: Sequence[Any], x: Any, y: Any) -> Pair:
     """The outputs that take the hand toward a point, by inverse kinematics."""
-    theta1, theta2 = inputs[0] * math.pi, inputs[1] * math.pi
+    theta1, theta2 = _radians(task, inputs[0]), _radians(task, inputs[1])
     upper, limit = task.upper_arm, math.radians(task.joint_limit)
     lower = np.where(_holding(inputs), task.forearm + task.stick, task.forearm)
     cosine = np.clip((x * x + y * y - upper**2 - lower * lower) / (2 * upper * lower), -1.0, 1.0)

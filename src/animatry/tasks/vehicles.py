@@ -6,6 +6,7 @@ Lengths are in metres; the heading is in radians, anticlockwise from +x.
 
 import math
 from collections.abc import Sequence
+from types import MappingProxyType
 from typing import Any, Literal
 
 import numpy as np
@@ -34,6 +35,7 @@ class Vehicle(Task):
 
     inputs = ("left light", "right light")
     outputs = ("left wheel", "right wheel")
+    units = MappingProxyType({"mse": "m²", "nearest": "m", "final": "m"})
     fitness = "-mse"
 
     type: Literal["2A", "2B", "3A", "3B"] = "2B"
@@ -56,6 +58,8 @@ class Vehicle(Task):
     """A distant light from one side. Webots' usual background has 2.7."""
     input_scale: float = Field(1 / BRIGHTEST, gt=0)
     """Multiplies a reading, which is from 0 to 1024, to give the network's input."""
+    output_scale: float = Field(TOP_SPEED, gt=0, le=TOP_SPEED)
+    """A wheel's speed at an output of 1, in rad/s."""
 
     @property
     def cases(self) -> int:
@@ -117,7 +121,7 @@ class Vehicle(Task):
 
     def act(self, s: State, outputs: Sequence[Any]) -> None:
         left, right = (np.clip(output, -1.0, 1.0) for output in outputs)
-        self._drive(s, left * TOP_SPEED, right * TOP_SPEED)
+        self._drive(s, left * self.output_scale, right * self.output_scale)
         s.error += (s.x - s.ideal_x) ** 2 + (s.y - s.ideal_y) ** 2
         s.roughness += (left - s.left) ** 2 + (right - s.right) ** 2
         s.left, s.right = left, right

@@ -1,0 +1,3 @@
+from animatry.cli import app
+
+app(prog_name="animatry")

@@ -1,0 +1,1 @@
+"""A Python call for each command."""

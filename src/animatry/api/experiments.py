@@ -1,0 +1,148 @@
+"""Run experiments, and read and report their results."""
+
+import warnings
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from filelock import FileLock
+
+from animatry import studies
+from animatry.api.progress import progress_bar
+from animatry.experiment import Experiment
+from animatry.experiment.claiming import Share, admit, claim, exclusive
+from animatry.experiment.folder import MANIFEST, run_folder
+from animatry.experiment.pools import open_pool
+from animatry.experiment.run import Run
+from animatry.experiment.running import ERROR, drive
+
+if TYPE_CHECKING:
+    from animatry.experiment.results import Results
+
+Location = str | PathLike[str]
+
+
+class RunsFailed(ValueError):
+    """Some runs failed. The others are complete, and `results` holds them."""
+
+    def __init__(self, message: str, results: "Results") -> None:
+        super().__init__(message)
+        self.results = results
+
+
+def run(
+    experiment: Experiment | Location,
+    out: Location = "results",
+    *,
+    workers: int | None = None,
+    scheduler: Any = None,
+    share: tuple[int, int] = (1, 1),
+    report: bool = True,
+    progress: bool = True,
+) -> "Results":
+    """Evolve, measure and report into `out`/NAME. Repeating it continues or extends the folder.
+
+    `workers` is all cores by default. `scheduler` is a Dask client or a scheduler's address.
+    `share=(i, n)` does only the i-th of n shares of the runs, counting from 1; whichever share
+    ends last writes the tables.
+    """
+    if not isinstance(experiment, Experiment):
+        experiment = Experiment.load(experiment)
+    if not 1 <= share[0] <= share[1]:
+        raise ValueError(f"a share is i of n with i from 1 to n, not {share[0]} of {share[1]}")
+    if workers is not None and workers < 1:
+        raise ValueError(f"workers must be at least 1, not {workers}")
+    studies.study_of(experiment.study)
+    folder = Path(out) / experiment.header.name
+    runs = [
+        Run(condition, number, run_folder(folder, name, number))
+        for number in range(experiment.header.runs)
+        for name, condition in experiment.conditions.items()
+    ]
+    own = runs[share[0] - 1 :: share[1]]
+    with claim(experiment, folder, Share(*share)):
+        with (
+            open_pool(workers, scheduler, len(own)) as pool,
+            progress_bar(folder.name, progress) as watch,
+        ):
+            drive(own, pool, watch)
+
+        from animatry.experiment.tables import outcome_of, write_tables
+
+        results = load(folder)
+        with exclusive(folder):
+            others = (each for each in runs if not (each.folder / ERROR).exists())
+            if share[1] == 1 or all(map(outcome_of, others)):
+                order = list(experiment.conditions)
+                write_tables(
+                    folder, sorted(runs, key=lambda each: order.index(each.condition.name))
+                )
+                for note in set(results.runs["note"][results.runs["status"] == "complete"]) - {""}:
+                    warnings.warn(note, stacklevel=2)
+                if report:
+                    write_report(folder)
+    if failed := [each.folder / ERROR for each in own if (each.folder / ERROR).exists()]:
+        cause, _, trace = failed[0].read_text("utf-8").partition("\n\n")
+        error = RunsFailed(
+            f"{len(failed)} of {len(own)} runs failed. The first, {failed[0]}: {cause}", results
+        )
+        error.add_note(trace)
+        raise error
+    return results
+
+
+def paper_experiments(
+    study: str | None, out: Location, changes: Mapping[str, Any] | None, quick: bool
+) -> list[Experiment]:
+    """The experiments of one paper or both, all checked before any is run."""
+    experiments = []
+    for name in [study] if study else studies.NAMES:
+        try:
+            experiment = Experiment.load(studies.experiment_file(name), changes, quick)
+            studies.study_of(experiment.study)
+        except ValueError as error:
+            if study:
+                raise
+            advice = "A setting of one study needs its name, as in `animatry reproduce reaching`"
+            raise type(error)(f"in the {name} study:\n{error}\n{advice}") from None
+        admit(experiment, Path(out) / experiment.header.name)
+        experiments.append(experiment)
+    return experiments
+
+
+def reproduce(
+    study: str | None = None,
+    out: Location = "results",
+    changes: Mapping[str, Any] | None = None,
+    quick: bool = False,
+    **options: Any,
+) -> "list[Results]":
+    """Run "reaching", "vehicles" or by default both. `changes` are settings by dotted key, such
+    as {"runs": 20}; `options` are those of `run`."""
+    return [run(each, out, **options) for each in paper_experiments(study, out, changes, quick)]
+
+
+def load(folder: Location) -> "Results":
+    """An experiment's results, such as those in results/reaching."""
+    from animatry.experiment.results import Results
+
+    return Results(folder)
+
+
+def write_report(folder: Location) -> list[Path]:
+    """Rebuild the figures, verdicts and page of an experiment's folder, or of each one inside it."""
+    from animatry.report.findings import Findings
+    from animatry.report.page import write_index, write_page
+
+    folder = Path(folder)
+    inside = [] if (folder / MANIFEST).exists() else sorted(folder.glob(f"*/{MANIFEST}"))
+    pages = []
+    for results in [load(path.parent) for path in inside] or [load(folder)]:
+        study = studies.study_of(results.manifest.study)
+        with exclusive(results.folder):
+            pages.append(write_page(results, study.findings(results) if study else Findings()))
+    parent = folder if inside else folder.resolve().parent
+    with FileLock(parent / ".index.lock"):
+        write_index(parent)
+    return pages

@@ -1,0 +1,106 @@
+"""Begin and check a task of your own, and show or export what evolved on it."""
+
+import shutil
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+from animatry import studies
+from animatry.engine import Evaluator, Scores, Task, checking, draw
+from animatry.engine.film import film
+from animatry.experiment.faults import Faults
+from animatry.experiment.sources import load_class
+from animatry.network import Network
+from animatry.storage import write_text
+from animatry.tasks import TASKS
+
+Location = str | PathLike[str]
+
+
+def new(folder: Location, study: str | None = None) -> list[Path]:
+    """Write a small task and its experiment to edit, or a copy of a study's experiment file."""
+    starter = Path(__file__).parent / "starter"
+    sources = (
+        [studies.experiment_file(study)]
+        if study
+        else [starter / "task.py", starter / "experiment.toml"]
+    )
+    copies = [Path(folder) / source.name for source in sources]
+    if taken := [path for path in copies if path.exists()]:
+        raise FileExistsError(f"{taken[0]} already exists, and was left as it is")
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    return [Path(shutil.copyfile(*pair)) for pair in zip(sources, copies, strict=True)]
+
+
+def check(task: Task | Location, settings: Mapping[str, Any] | None = None) -> Scores:
+    """Run a task, or the one in a file, on arrays and on lanes, and raise at its first fault.
+
+    Returns a random network's scores.
+    """
+    return checking.check(_task(task, settings or {}))
+
+
+def replay(
+    network: Network | Location,
+    out: Location,
+    task: Task | Location | None = None,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    episode: int = 0,
+) -> dict[str, float]:
+    """Write a GIF of one episode, and return its scores.
+
+    A champion's file names its task and that task's settings, which `settings` may change. A task
+    of your own must be given, because loading a network never runs code.
+    """
+    from animatry.report import save_gif
+
+    if Path(out).suffix.lower() != ".gif":
+        raise ValueError(f"the replay is a GIF, so its name must end in .gif, not {out}")
+    network = network if isinstance(network, Network) else Network.load(network)
+    saved = dict(network.about.get("task", {}))
+    name = saved.pop("name", None)
+    if task is None and name not in TASKS:
+        raise ValueError(
+            f"the network's task ({name or 'unnamed'}) is not a built-in one: give its file, or "
+            f"one of {', '.join(TASKS)}, with --task"
+        )
+    chosen = _task(task or name, settings or {}, {name: saved})
+    shown = film(Evaluator(chosen), network, draw(chosen, episode + 1, seed).take(episode))
+    save_gif(shown, out)
+    return shown.scores
+
+
+def export_network(
+    network: Network | Location, to: Literal["webots", "dot"], out: Location
+) -> Path:
+    """Write a Webots project for a vehicle, or a Graphviz file. Returns the file to open."""
+    network = network if isinstance(network, Network) else Network.load(network)
+    if to == "webots":
+        from animatry.export import to_webots
+
+        return to_webots(network, out)
+    if to != "dot":
+        raise ValueError(f"a network exports to webots or dot, not {to!r}")
+    if Path(out).exists() and not Path(out).read_bytes().startswith(b"digraph network"):
+        raise FileExistsError(f"{out} already exists, and was left as it is")
+    write_text(Path(out), network.to_dot())
+    return Path(out)
+
+
+def _task(
+    task: Task | Location, settings: Mapping[str, Any], saved: Mapping[str, Any] | None = None
+) -> Task:
+    """`saved` holds settings by task name, which apply only to the task that they were for."""
+    settings = {key.removeprefix("task."): value for key, value in settings.items()}
+    if isinstance(task, Task):
+        return task.replace(**settings)
+    kind = TASKS.get(str(task)) or load_class(str(task), Task, Path())  # type: ignore[type-abstract]
+    name = str(task) if task in TASKS else kind.__name__
+    faults = Faults(str(task), {})
+    built = faults.build(kind, {**(saved or {}).get(name, {}), **settings}, "task.")
+    faults.raise_any()
+    assert built
+    return built

@@ -1,0 +1,110 @@
+"""Find a task's faults before it is evolved on."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from animatry.engine.arrays import ArrayWorld
+from animatry.engine.episodes import Episodes, draw
+from animatry.engine.evaluation import Evaluator, Precision
+from animatry.engine.film import film
+from animatry.engine.scoring import final_scores
+from animatry.engine.state import STEP, TaskError
+from animatry.engine.task import Scores, Task
+from animatry.engine.traced import trace
+from animatry.network import Network
+
+_EPISODES = 16
+_MOST_STEPS = 1000
+_TOLERANCE = {"float64": 1e-9, "float32": 2e-3}
+_BORDERLINE = 0.01  # in float32, the share of steps that may fall on a threshold's other side
+
+
+def rehearse(task: Task) -> Scores:
+    """Trace a task and score two networks' first state, compiling nothing."""
+    for kind in "inputs", "outputs":
+        names = getattr(task, kind, None)
+        if isinstance(names, str) or not isinstance(names, Sequence) or not names:
+            raise TaskError(f'the task needs a tuple that names its {kind}: {kind} = ("first",)')
+    if tuple(task.output_range) not in ((0, 1), (-1, 1)):
+        raise TaskError("output_range must be (-1, 1) or (0, 1); scale the outputs in `act`")
+    episodes = draw(task, task.cases or 3)
+    trace(task, episodes, np.dtype(np.float32))
+    return final_scores(task, episodes, np.repeat(episodes.start[:, None], 2, axis=1))
+
+
+def check(task: Task, seed: int = 0) -> Scores:
+    """Run a task under a random network, on arrays and on lanes, and raise at its first fault.
+
+    Episodes may be chaotic, so the forms are compared one step at a time, from shared states.
+    Returns the network's scores.
+    """
+    rehearse(task)
+    episodes, again = (draw(task, task.cases or _EPISODES, seed) for _ in range(2))
+    if not (
+        np.array_equal(episodes.start, again.start)
+        and np.array_equal(episodes.tables, again.tables)
+    ):
+        raise TaskError("`start` gave other episodes for the same seed: draw only from its `rng`")
+    rng, inputs, outputs = np.random.default_rng(seed), len(task.inputs), len(task.outputs)
+    links = [(i, inputs + o, rng.normal(0, 0.5)) for i in range(inputs) for o in range(outputs)]
+    activation = "sigmoid" if task.output_range[0] == 0 else "tanh"
+    network = Network.build(inputs, outputs, links, activation=activation)
+
+    world = ArrayWorld(task, episodes)
+    for step in range(min(task.duration, _MOST_STEPS)):
+        stimuli = world.sense()
+        _require_numbers(stimuli[:, ~world.done], [f"the input {n!r}" for n in task.inputs], step)
+        world.act(network.run(np.nan_to_num(stimuli.T)).T)
+        _require_numbers(world.values, [f"s.{name}" for name in episodes.fields], step)
+
+    _compare(task, network, episodes, "float64")
+    scores = _compare(task, network, episodes, "float32")
+    task.factors(scores)
+    film(Evaluator(task), network, episodes.take(0))
+    return scores
+
+
+def _require_numbers(values: np.ndarray, names: Sequence[str], step: int) -> None:
+    if np.isnan(values).any():
+        row = np.isnan(values).any(axis=1).argmax()
+        raise TaskError(
+            f"{names[row]} became NaN in step {step}. Look for 0/0, or the root or log of a "
+            "negative number"
+        )
+
+
+def _compare(task: Task, network: Network, episodes: Episodes, precision: Precision) -> Scores:
+    recording = Evaluator(task, precision).record(network, episodes)
+    shown = [name for name in episodes.fields if name in recording.state]
+    rows = [episodes.fields.index(name) for name in shown]
+    states = np.array([recording.state[name][0] for name in shown], float)  # field, episode, step
+    activity, inputs = recording.activity[0].astype(float), len(task.inputs)
+    names = [f"the input {name!r}" for name in task.inputs] + [f"s.{name}" for name in shown]
+
+    world, faults, compared = ArrayWorld(task, episodes), [], 0
+    for step in range(min(task.duration, _MOST_STEPS) - 1):
+        # A frame holds the state after `sense`, so each half of the step is compared with it.
+        live = ~np.isnan(states[shown.index(STEP), :, step])
+        arrays = np.concatenate([world.sense(), world.values[rows]])
+        lanes = np.concatenate([activity[:, step, :inputs].T, states[:, :, step]])
+        tolerance = _TOLERANCE[precision]
+        apart = ~np.isclose(arrays, lanes, rtol=tolerance, atol=tolerance) & live
+        compared += live.sum()
+        for episode in np.flatnonzero(apart.any(axis=0)):
+            row = apart[:, episode].argmax()
+            faults.append(
+                f"at step {step} of episode {episode}, {names[row]} is {arrays[row, episode]:.7g} "
+                f"on arrays but {lanes[row, episode]:.7g} on {precision} lanes"
+            )
+        world.values[rows] = np.where(live, states[:, :, step], world.values[rows])
+        world.act(np.nan_to_num(activity[:, step, inputs:].T))
+    if len(faults) > compared * (_BORDERLINE if precision == "float32" else 0):
+        advice = {
+            "float64": "Look for random numbers or changing values from outside the state, for "
+            "arithmetic across episodes, and for adding two flags",
+            "float32": "Evolution uses float32, which keeps 7 digits: avoid small differences of "
+            "large numbers",
+        }
+        raise TaskError(f"the two forms disagree: {faults[0]}. {advice[precision]}")
+    return recording.scores

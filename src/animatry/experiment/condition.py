@@ -1,0 +1,159 @@
+"""One condition of an experiment, with every setting resolved and checked."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from animatry.engine import Episodes, Scores, Task, draw
+from animatry.engine.episodes import USUAL_EPISODES
+from animatry.evolution import Controller, Optimiser
+from animatry.experiment.fingerprint import fingerprint
+from animatry.experiment.fitness import Floats, Terms, fitness_of, require_finite
+from animatry.experiment.protocol import Protocol
+from animatry.measures import Measure
+from animatry.network import Network, Population
+
+
+class Purpose(IntEnum):
+    """What a random stream is for."""
+
+    SEARCH = 1
+    TRAINING = 2
+    VALIDATION = 3
+    TEST = 4
+    MEASURES = 5
+    STUDY = 6
+
+
+def stream(
+    seed: int, condition: str, run: int, purpose: Purpose, index: int = 0
+) -> tuple[int, ...]:
+    """The seed of a stream. It depends on nothing else that runs."""
+    name = int.from_bytes(hashlib.sha256(condition.encode()).digest()[:4])
+    return seed, name, run, int(purpose), index
+
+
+@dataclass(frozen=True)
+class Condition:
+    name: str
+    seed: int
+    task: Task
+    optimiser: Optimiser
+    controller: Controller
+    protocol: Protocol
+    measures: Mapping[str, Measure]
+    names: Mapping[str, str]
+    """What the experiment calls its task, its optimiser and each measure's kind."""
+    founders: tuple[Network, ...] = ()
+    in_fitness: frozenset[str] = frozenset()
+    """The measures that the fitness reads."""
+    scores: tuple[str, ...] = ()
+    """The names of the task's scores."""
+
+    @property
+    def measure_columns(self) -> list[str]:
+        return [c for name, measure in self.measures.items() for c in measure.columns(name)]
+
+    @property
+    def columns(self) -> list[str]:
+        """What the tables say of each network."""
+        return [*self.scores, *self.measure_columns, *_RESERVED]
+
+    def stream(self, run: int, purpose: Purpose, index: int = 0) -> tuple[int, ...]:
+        return stream(self.seed, self.name, run, purpose, index)
+
+    def episodes(self, run: int, purpose: Purpose, generation: int = 0) -> Episodes:
+        counts = {
+            Purpose.TRAINING: self.protocol.episodes,
+            Purpose.VALIDATION: self.protocol.validation_episodes,
+            Purpose.TEST: self.protocol.test_episodes,
+        }
+        return draw(self.task, counts[purpose], self.stream(run, purpose, generation))
+
+    @property
+    def noisy(self) -> bool:
+        return self.protocol.redraw and self.task.cases is None
+
+    def measure(self, name: str, networks: Population, seed: tuple[int, ...]) -> dict[str, Floats]:
+        columns = self.measures[name].columns(name)
+        values = np.asarray(self.measures[name](self.task, networks, seed), float)
+        if values.size != len(networks) * len(columns):
+            raise ValueError(
+                f"the measure {name} gave shape {values.shape} for {len(networks)} networks and "
+                f"{len(columns)} columns"
+            )
+        return dict(zip(columns, values.reshape(len(networks), -1).T, strict=True))
+
+    def judge(
+        self, networks: Population, scores: Scores, seed: tuple[int, ...]
+    ) -> tuple[Floats, Terms]:
+        """The networks' fitness, and the terms that it came from."""
+        terms = Terms(self.task, networks, scores)
+        for name in self.in_fitness:
+            terms.update(self.measure(name, networks, seed))
+        fitness = fitness_of(self.protocol.fitness, terms)
+        require_finite(fitness, terms)
+        return fitness, terms
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """Every setting, by its dotted key, as JSON holds it."""
+        fitness = self.protocol.fitness
+        flat = self.protocol.model_dump(mode="json", exclude={"fitness"})
+        flat["fitness"] = fitness if isinstance(fitness, str) else "a Python function"
+        parts = {"task": self.task, "optimiser": self.optimiser, "controller": self.controller}
+        for key, part in (parts | {f"measures.{n}": m for n, m in self.measures.items()}).items():
+            named = {"name": self.names[key]} if key in self.names else {}
+            flat |= {f"{key}.{n}": x for n, x in (named | part.model_dump(mode="json")).items()}
+        return flat
+
+    @cached_property
+    def evolved(self) -> dict[str, Any]:
+        """All that decides what evolves and is stored, up to any given generation."""
+        apart = [f"measures.{name}." for name in self.measures.keys() - self.in_fitness]
+        free = ("generations", "validation_episodes", "test_episodes", "start_from", *apart)
+        decided = {key: x for key, x in self.settings.items() if not key.startswith(free)}
+        code = [type(self.task), *(type(self.measures[name]) for name in sorted(self.in_fitness))]
+        for root in code + ([] if isinstance(fitness := self.protocol.fitness, str) else [fitness]):
+            decided |= {f"the code of {name}": x for name, x in fingerprint(root).items()}
+        if self.founders:
+            arrays = Population.of(self.founders).to_arrays().values()
+            digest = hashlib.sha256(b"".join(array.tobytes() for array in arrays))
+            decided["the networks of start_from"] = digest.hexdigest()[:16]
+        return decided
+
+    def completed(self, scores: Scores) -> "Condition":
+        """With the defaults that depend on the task filled in, and its fitness tried on `scores`."""
+        given, cases = self.protocol, self.task.cases
+        episodes = given.episodes or cases or USUAL_EPISODES
+        validation = given.validation_episodes or cases or max(2 * episodes, 30)
+        protocol = given.replace(
+            fitness=given.fitness or self.task.fitness,
+            episodes=episodes,
+            validation_episodes=validation,
+            test_episodes=given.test_episodes or cases or 5 * validation,
+        )
+        if not protocol.fitness:
+            raise ValueError(f"give a formula of the task's scores: {', '.join(scores)}")
+
+        count = len(next(iter(scores.values())))
+        blank = Network.build(len(self.task.inputs), len(self.task.outputs))
+        terms = Terms(self.task, Population.of([blank] * count), scores)
+        owners = {c: name for name, measure in self.measures.items() for c in measure.columns(name)}
+        columns = [*scores, *self.columns]
+        for column in columns:
+            if columns.count(column) > 1 or not re.fullmatch(r"\w[\w -]*", column):
+                raise ValueError(f"{column!r} cannot name a column: it is taken, or is not a word")
+        terms.update(dict.fromkeys(owners, np.ones(count)))
+        fitness_of(protocol.fitness, terms)
+        used = frozenset(owners[name] for name in terms.read if name in owners)
+        return replace(self, protocol=protocol, in_fitness=used, scores=tuple(scores))
+
+
+_RESERVED = ("condition", "run", "generation", "rank", "fitness", "hidden", "connections")

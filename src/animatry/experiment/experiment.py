@@ -1,0 +1,126 @@
+"""An experiment: a task, an optimiser and measures, over conditions and independent runs."""
+
+import tomllib
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from animatry.experiment.condition import Condition
+from animatry.experiment.document import Flat, expand, flatten, section
+from animatry.experiment.faults import Faults, SettingsError
+from animatry.experiment.protocol import Header
+from animatry.experiment.resolving import Resolver
+from animatry.settings import Settings
+from animatry.storage import read_bytes
+
+QUICK = {"runs": 2, "generations": 10}
+"""The most that `quick` allows, unless the experiment has a [quick] table."""
+
+
+class Experiment:
+    """Checked settings. The keywords are the keys of an experiment file, and `task`, `optimiser`,
+    `controller` and each of `measures` may be objects."""
+
+    header: Header
+    conditions: dict[str, Condition]
+    grid: dict[str, Flat]
+    """Each condition's point on the grid."""
+    study: Flat
+    """The [study] table, which names the claims that the report is to judge."""
+
+    def __init__(self, **settings: Any) -> None:
+        self._resolve({"name": "experiment"} | settings, {}, False, Path(), "Experiment")
+
+    @classmethod
+    def load(
+        cls,
+        path: str | PathLike[str],
+        changes: Mapping[str, Any] | None = None,
+        quick: bool = False,
+    ) -> "Experiment":
+        """Read a TOML file. `changes` are by dotted key, as `--set` takes them."""
+        path = Path(path)
+        try:
+            document = tomllib.loads(read_bytes(path, 2**20).decode("utf-8-sig"))
+        except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+            raise SettingsError(f"{path} is not TOML in UTF-8: {error}") from None
+        experiment = cls.__new__(cls)
+        document = {"name": path.stem} | document
+        experiment._resolve(document, changes or {}, quick, path.parent, path.name)
+        return experiment
+
+    def _resolve(
+        self, document: Flat, changes: Mapping[str, Any], quick: bool, folder: Path, source: str
+    ) -> None:
+        changes = flatten(changes)
+        faults = Faults(source, dict.fromkeys(changes, "--set"))
+        resolver = Resolver(folder, faults)
+        named, grid = document.pop("conditions", {}), document.pop("grid", {})
+        shortcuts = document.pop("quick", None)
+        if isinstance(named, Mapping) and isinstance(grid, Mapping):
+            named, grid = _changed(named, grid, changes, faults)
+        base = flatten(document)
+        if quick and isinstance(shortcuts, Mapping):
+            base = resolver.overlay(base, flatten(shortcuts))
+        base = resolver.overlay(base, changes)
+        caps = (
+            {k: x for k, x in QUICK.items() if k not in changes} if quick and not shortcuts else {}
+        )
+
+        base = _capped(base, caps)
+        self.study = section(base, "study")
+        shared = {key: base.pop(key) for key in Header.model_fields if key in base}
+        header = faults.build(Header, shared)
+        base = {key: value for key, value in base.items() if not key.startswith("study.")}
+        conditions, self.grid = {}, {}
+        caps.pop("runs", None)
+        for name, (own, point) in expand(named, grid, faults).items():
+            for key in own.keys() & changes.keys():
+                faults.add(key, "this varies by condition; set conditions.NAME.KEY or grid.KEY")
+            for key in own.keys() & Header.model_fields.keys():
+                faults.add(key, "this is shared by all conditions, so set it at the top")
+                del own[key]
+            flat = _capped(resolver.overlay(base, own), caps)
+            conditions[name] = resolver.condition(name, header.seed if header else 0, flat)
+            self.grid[name] = {key: _plain(value) for key, value in point.items()}
+        self.conditions = {name: condition for name, condition in conditions.items() if condition}
+        columns = {column for c in self.conditions.values() for column in c.columns}
+        if header and len(self.conditions) == len(conditions):
+            for outcome in set(header.outcomes) - columns:
+                faults.add("outcomes", f"{outcome!r} is none of {', '.join(sorted(columns))}")
+        faults.raise_any()
+        assert header
+        self.header = header
+
+    def __repr__(self) -> str:
+        return (
+            f"<Experiment {self.header.name}: {self.header.runs} runs of {list(self.conditions)}>"
+        )
+
+
+def _changed(
+    named: Mapping[str, Any], grid: Mapping[str, Any], changes: Flat, faults: Faults
+) -> tuple[Flat, Flat]:
+    """The conditions and the grid with their share of `changes`, which is taken out of it."""
+    named, grid = dict(named), flatten(grid) | flatten(section(changes, "grid"))
+    for key, value in section(changes, "conditions").items():
+        name, _, setting = key.partition(".")
+        if isinstance(named.get(name), Mapping) and setting:
+            named[name] = flatten(named[name]) | {setting: value}
+        else:
+            faults.add(f"conditions.{key}", f"write conditions.NAME.KEY, with one of {list(named)}")
+    for key in [key for key in changes if key.startswith(("grid.", "conditions."))]:
+        del changes[key]
+    return named, grid
+
+
+def _capped(flat: Flat, caps: Mapping[str, int]) -> Flat:
+    given = {key: flat.get(key, cap) for key, cap in caps.items()}
+    return flat | {key: min(x, caps[key]) for key, x in given.items() if isinstance(x, int)}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Settings):
+        return type(value).__name__
+    return value if isinstance(value, int | float | str) else getattr(value, "__name__", str(value))

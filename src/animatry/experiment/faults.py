@@ -1,0 +1,82 @@
+"""All that is wrong with some settings, gathered into one message."""
+
+import difflib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from animatry.engine.faults import explain
+from animatry.experiment.protocol import NAME
+
+M = TypeVar("M", bound=BaseModel)
+NAME_RULE = "use up to 100 letters, digits, spaces and _.,=+- between letters or digits"
+_BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
+
+
+class SettingsError(ValueError):
+    """Settings that cannot be run."""
+
+
+class Faults:
+    """Collects faults by key. `origins` says where a key came from if not from `source`."""
+
+    def __init__(self, source: str, origins: Mapping[str, str]) -> None:
+        self._source, self._origins = source, origins
+        self._found: dict[str, None] = {}
+        self.count = 0
+        """How many were added, repeats included."""
+        self.elsewhere: set[str] = set()
+        """Keys to suggest for a setting that was put in the wrong table."""
+
+    def add(self, key: str, message: str) -> None:
+        self.count += 1
+        self._found[f"{self._origins.get(key, self._source)}: {key}: {message}"] = None
+
+    def unknown(self, key: str, known: Iterable[str]) -> None:
+        name = key.rpartition(".")[2]
+        moved = sorted(other for other in self.elsewhere if other.rpartition(".")[2] == name)
+        close = [other for other in moved if other != key] or difflib.get_close_matches(
+            name, known, 1
+        )
+        advice = f"did you mean {close[0]}?" if close else f"there are {', '.join(known)}"
+        self.add(key, f"unknown setting; {advice}")
+
+    @contextmanager
+    def of(self, key: str) -> Iterator[None]:
+        """Charge whatever goes wrong inside to `key`. Users' code may raise anything."""
+        try:
+            yield
+        except Exception as error:
+            self.add(key, explain(error))
+
+    def build(self, model: type[M], values: Mapping[str, Any], prefix: str = "") -> M | None:
+        try:
+            return model(**values)
+        except ValidationError as error:
+            for fault in error.errors():
+                name = str(fault["loc"][0]) if fault["loc"] else ""
+                if fault["type"] == "extra_forbidden":
+                    self.unknown(prefix + name, list(model.model_fields))
+                else:
+                    self.add((prefix + name).rstrip("."), _message(model, name, fault))
+            return None
+
+    def raise_any(self) -> None:
+        if self._found:
+            raise SettingsError("\n".join(self._found))
+
+
+def _message(model: type[BaseModel], name: str, fault: Any) -> str:
+    if fault["type"].startswith(("greater_than", "less_than")):
+        rules = model.model_fields[name].metadata
+        bounds = [
+            f"{w} {getattr(r, b):g}" for b, w in _BOUNDS.items() for r in rules if hasattr(r, b)
+        ]
+        if bounds:
+            return f"{fault['input']} is out of range: it must be {' and '.join(bounds)}"
+    if fault.get("ctx", {}).get("pattern") == NAME:
+        return f"{fault['input']!r} cannot name a folder: {NAME_RULE}"
+    message = str(fault["msg"]).removeprefix("Value error, ").replace("Input should", "should")
+    return f"{message}, not {fault['input']!r}" if name and fault["type"] != "missing" else message

@@ -1,0 +1,99 @@
+"""Digests of the code behind a task, a fitness or a measure, so that a change can be named."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from functools import partial
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from animatry.engine import Task
+from animatry.engine.faults import is_library
+from animatry.measures import Measure
+
+_IGNORED = {"picture", "units", "fitness", "model_config"}  # they change no score, or are settings
+
+
+def fingerprint(root: type | Any) -> dict[str, str]:
+    """A digest for each function that a class or function reaches in its own module or in the
+    user's code. It covers the constants that they read, but no comment or docstring."""
+    digests: dict[str, str] = {}
+    homes = {kind.__module__ for kind in _own_classes(root)} if isinstance(root, type) else set()
+    seen: set[int] = set()
+
+    def describe(value: Any, names: frozenset[str] = frozenset()) -> object:
+        if isinstance(value, FunctionType):
+            own = value.__module__ in homes or not is_library(value.__code__.co_filename)
+            if own and id(value) not in seen:
+                seen.add(id(value))
+                text = repr(describe_function(value)) + digests.get(value.__qualname__, "")
+                digests[value.__qualname__] = hashlib.sha256(text.encode()).hexdigest()[:16]
+            return value.__qualname__
+        if isinstance(value, type) and id(value) not in seen:
+            seen.add(id(value))
+            for kind in _own_classes(value):
+                if kind.__module__ in homes or _has_own_code(kind):
+                    members = sorted(_members(kind))
+                    text = repr([(name, describe(member)) for name, member in members])
+                    digests[kind.__qualname__] = hashlib.sha256(text.encode()).hexdigest()[:16]
+        if isinstance(value, ModuleType) and not is_library(
+            vars(value).get("__file__") or "<frozen"
+        ):
+            return [
+                describe(vars(value)[n], names - {n}) for n in sorted(names & vars(value).keys())
+            ]
+        if isinstance(value, partial):
+            return describe([value.func, value.args, value.keywords])
+        if isinstance(value, Mapping):
+            return describe(list(value.items()))
+        if isinstance(value, tuple | list):
+            return [describe(item) for item in value]
+        if isinstance(value, set | frozenset):
+            return sorted(map(repr, value))
+        if isinstance(value, np.ndarray):
+            return value.shape, hashlib.sha256(repr(value.tolist()).encode()).hexdigest()
+        if isinstance(value, bool | int | float | complex | str | bytes | np.generic | None):
+            return value
+        if isinstance(value, CodeType):
+            return value.co_code, value.co_names, describe(value.co_consts)
+        if isinstance(value, type | ModuleType | np.ufunc):
+            return value.__name__
+        if id(value) not in seen and _has_own_code(type(value)):
+            seen.add(id(value))
+            return describe([type(value), getattr(value, "__dict__", None)])
+        return type(value).__name__
+
+    def describe_function(function: FunctionType) -> object:
+        code, names = function.__code__, frozenset(_names(function.__code__))
+        constants = [None if c is function.__doc__ else c for c in code.co_consts]
+        cells = [cell.cell_contents for cell in function.__closure__ or ()]
+        used = [function.__globals__[n] for n in sorted(names & function.__globals__.keys())]
+        given = [constants, function.__defaults__, function.__kwdefaults__, *cells, *used]
+        return code.co_code, code.co_names, [describe(value, names) for value in given]
+
+    text = repr(describe(root))
+    return digests or {type(root).__name__: hashlib.sha256(text.encode()).hexdigest()[:16]}
+
+
+def _own_classes(kind: type) -> list[type]:
+    return [base for base in kind.__mro__ if base not in (*Task.__mro__, Measure)]
+
+
+def _members(kind: type) -> Iterator[tuple[str, Any]]:
+    for name, member in vars(kind).items():
+        private = name.startswith(("__", "_abc")) and name not in ("__call__", "__init__")
+        if not private and name not in _IGNORED:
+            yield name, getattr(member, "fget", None) or getattr(member, "__func__", member)
+
+
+def _has_own_code(kind: type) -> bool:
+    functions = (member for _, member in _members(kind) if isinstance(member, FunctionType))
+    return any(not is_library(function.__code__.co_filename) for function in functions)
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names(constant)

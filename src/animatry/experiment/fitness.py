@@ -1,0 +1,110 @@
+"""Fitness: a formula or a Python function of a task's scores, its factors and any measures."""
+
+import ast
+import difflib
+import re
+from collections.abc import Callable, Mapping
+from functools import cache, reduce
+from types import CodeType
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from animatry.engine import Scores, Task
+from animatry.network import Population
+
+Definition = str | Callable[[Mapping[str, Any]], ArrayLike]
+Floats = NDArray[np.float64]
+
+_FUNCTIONS = {
+    **{function.__name__: function for function in (np.sqrt, np.exp, np.log, np.tanh)},
+    "abs": np.abs,
+    "min": lambda *terms: reduce(np.minimum, terms),
+    "max": lambda *terms: reduce(np.maximum, terms),
+}
+_SYNTAX = (ast.Expression, ast.BinOp, ast.UnaryOp, ast.Name, ast.Load, ast.Constant, ast.Call)
+_OPERATORS = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow, ast.USub, ast.UAdd)
+_DIGIT_FIRST = "_n"  # makes a name such as 5_hit one that Python can parse
+
+
+class Terms(dict[str, Any]):
+    """What a fitness may read. It notes which terms were."""
+
+    def __init__(self, task: Task, networks: Population, scores: Scores) -> None:
+        factors = {name: np.asarray(x, float) for name, x in task.factors(scores).items()}
+        sizes = {"hidden": networks.hidden, "connections": networks.connections}
+        super().__init__(sizes | scores | factors)
+        self.networks = len(networks)
+        self.read: dict[str, Any] = {}
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self:
+            close = difflib.get_close_matches(name, self, 1)
+            advice = f"did you mean {close[0]}?" if close else f"there are {', '.join(self)}"
+            raise ValueError(f"no score, factor or measure is called {name!r}; {advice}")
+        return self.read.setdefault(name, super().__getitem__(name))
+
+
+def fitness_of(definition: Definition, terms: Terms) -> Floats:
+    """Each network's fitness. In a formula, a score means its mean over the episodes."""
+    with np.errstate(all="ignore"):
+        if isinstance(definition, str):
+            code, names = _parse(definition)
+            values = {key: _by_network(terms[name]) for key, name in names.items()}
+            result = eval(code, {"__builtins__": {}} | _FUNCTIONS | values)
+        else:
+            result = definition(terms)
+        fitness = _by_network(result)
+    if fitness.shape != (terms.networks,):
+        raise ValueError(
+            f"the fitness must give one value for each of {terms.networks} networks, "
+            f"not shape {np.shape(result)}"
+        )
+    return fitness
+
+
+def require_finite(fitness: Floats, terms: Terms) -> None:
+    if np.isfinite(fitness).all():
+        return
+    genome = int(np.argmin(np.isfinite(fitness)))
+    message = f"genome {genome} has fitness {fitness[genome]}"
+    for name, values in terms.read.items():
+        if (faulty := np.flatnonzero(~np.isfinite(values[genome]))).size:
+            where = f" in episode {faulty[0]}" if values.ndim == 2 else ""
+            raise ValueError(f"{message}: its {name} is {values[genome].flat[faulty[0]]}{where}")
+    raise ValueError(f"{message}, from finite terms: look for a division by 0, a root or a log")
+
+
+def zero_terms(fitness: Floats, terms: Terms) -> list[str]:
+    """If every fitness is 0, so that selection is blind: the terms that are 0 for everyone."""
+    return [] if fitness.any() else [name for name, x in terms.read.items() if not x.any()]
+
+
+def _by_network(values: Any) -> Floats:
+    array = np.asarray(values, float)
+    return np.asarray(array.sum(axis=1) / array.shape[1]) if array.ndim == 2 else array
+
+
+@cache
+def _parse(formula: str) -> tuple[CodeType, dict[str, str]]:
+    """Arithmetic only, so that a formula can run nothing else. Also gives the terms it names."""
+    advice = f"write + - * / ** and brackets over names, numbers and {', '.join(_FUNCTIONS)}"
+    try:
+        text = re.sub(r"\b(?=\d+_[^\W\d])", _DIGIT_FIRST, formula.strip())
+        tree = ast.parse(text, mode="eval")
+    except SyntaxError:
+        raise ValueError(f"cannot read the formula {formula!r}: {advice}") from None
+    calls = [node.func for node in ast.walk(tree) if isinstance(node, ast.Call)]
+    names = {}
+    for node in ast.walk(tree):
+        allowed = isinstance(node, _SYNTAX + _OPERATORS)
+        if node in calls:
+            allowed = isinstance(node, ast.Name) and node.id in _FUNCTIONS
+        elif isinstance(node, ast.Name):
+            names[node.id] = re.sub(rf"^{_DIGIT_FIRST}(?=\d)", "", node.id)
+        elif isinstance(node, ast.Constant) and (allowed := isinstance(node.value, int | float)):
+            node.value = float(node.value)  # type: ignore[arg-type]
+        if not allowed:
+            raise ValueError(f"{formula!r} is not plain arithmetic: {advice}")
+    return compile(tree, "<frozen formula>", "eval"), names

@@ -1,0 +1,102 @@
+"""Where jobs run: in this process, in worker processes, or on a Dask cluster."""
+
+import os
+import pickle
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from animatry.engine import Evaluator
+from animatry.engine.launch import cores
+from animatry.experiment.condition import Condition
+
+_ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"), "1")
+
+
+@dataclass(frozen=True)
+class Pool:
+    submit: Callable[..., "Future[Any]"]
+    slots: Callable[[], int]
+    """How many jobs to keep submitted."""
+    cores: int
+    """How many cores the jobs share, if they are on this machine; else 1."""
+
+
+def perform(job: Callable[..., Any], condition: bytes, threads: int, *arguments: Any) -> Any:
+    return job(*_unpacked(condition), threads, *arguments)
+
+
+@lru_cache(maxsize=16)
+def _unpacked(packed: bytes) -> tuple[Condition, Evaluator]:
+    condition = pickle.loads(packed)  # made by this command, never read from a file
+    return condition, Evaluator(condition.task)
+
+
+@contextmanager
+def open_pool(workers: int | None, scheduler: Any, runs: int) -> Iterator[Pool]:
+    """`scheduler` is a Dask scheduler's address or a client. Without one, no port is opened."""
+    if scheduler is not None:
+        with _cluster(scheduler) as pool:
+            yield pool
+        return
+    workers = workers or cores()
+    if min(workers, runs) <= 1:
+        yield Pool(_here, lambda: 1, workers)
+        return
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    processes = min(workers, runs)
+    executor = ProcessPoolExecutor(
+        processes, initializer=_serve, initargs=(os.getpid(),), env=_ONE_THREAD
+    )
+    try:
+        yield Pool(executor.submit, lambda: processes + 1, workers)  # one waits, so none idles
+    finally:
+        executor.shutdown(kill_workers=True)
+
+
+def _here(job: Callable[..., Any], *arguments: Any) -> "Future[Any]":
+    future: Future[Any] = Future()
+    try:
+        future.set_result(job(*arguments))
+    except Exception as error:
+        future.set_exception(error)
+    return future
+
+
+def _serve(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it however it dies."""
+    import psutil
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        try:
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.2)
+        finally:
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def _cluster(scheduler: Any) -> Iterator[Pool]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ValueError("a scheduler needs Dask: install animatry's `cluster` extra") from None
+    with ExitStack() as stack:
+        client = scheduler
+        if isinstance(scheduler, str):
+            client = stack.enter_context(Client(scheduler, timeout=10, set_as_default=False))
+        executor = client.get_executor(pure=False)
+        stack.callback(executor.shutdown, wait=False)
+        yield Pool(executor.submit, lambda: 2 * sum(client.nthreads().values()) + 2, 1)

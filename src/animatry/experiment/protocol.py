@@ -1,0 +1,53 @@
+"""The top-level settings of an experiment."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pydantic import Field
+
+from animatry.settings import Settings
+
+NAME = r"^\w([\w .,=+-]{0,98}[\w+])?$"  # safe as a folder, and no formula to a spreadsheet
+
+
+class Header(Settings):
+    """What all the conditions of an experiment share."""
+
+    name: str = Field(pattern=NAME)
+    """Names the results folder. By default it is the file's name."""
+    description: str = ""
+    """Shown at the top of the report: the question, or the hypothesis."""
+    seed: int = Field(0, ge=0, lt=2**32)
+    """Every random stream derives from this, the condition's name, the run and its purpose."""
+    runs: int = Field(5, ge=1, le=100_000)
+    """Independent runs of each condition."""
+    outcomes: tuple[str, ...] = ()
+    """The columns of champions.csv that the report compares, the main one first. By default the
+    task's scores and the measures."""
+
+
+class Protocol(Settings):
+    """How a condition is evolved and tested."""
+
+    fitness: str | Callable[..., Any] = ""
+    """What is maximised: a formula of scores, factors, measures, `hidden` and `connections`, or a
+    Python function. By default the task's own."""
+    generations: int = Field(100, ge=1, le=10_000_000)
+    """How many are evaluated. They are numbered from 0."""
+    stop_at: float | None = None
+    """A run ends early once a fitness reaches this."""
+    episodes: int | None = Field(None, ge=1, le=1_000_000)
+    """For each evaluation. By default 100, or all the cases of a task that lists them."""
+    redraw: bool = True
+    """Whether each generation meets new episodes. Its networks always share them."""
+    start_from: tuple[str, ...] = ()
+    """Network files that the first generation descends from."""
+    validation_episodes: int | None = Field(None, ge=1, le=1_000_000)
+    """The champion is the best on these, among each generation's best and the last population.
+    By default twice `episodes`, and at least 30."""
+    test_episodes: int | None = Field(None, ge=1, le=1_000_000)
+    """The champion is reported on these. By default five times `validation_episodes`."""
+    snapshots: tuple[int, ...] = ()
+    """Generations whose best individuals are stored and measured, besides the last."""
+    keep: int = Field(10, ge=1)
+    """How many individuals that is."""

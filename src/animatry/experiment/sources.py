@@ -1,0 +1,77 @@
+"""Classes from users' own files."""
+
+import hashlib
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import TypeVar
+
+import cloudpickle
+
+from animatry.engine.faults import is_library
+
+T = TypeVar("T")
+_HELPER = "__animatry_helper__"
+
+
+def load_class(reference: str, base: type[T], folder: Path) -> type[T]:
+    """The subclass of `base` that `file.py`, or `file.py:Name`, defines, as it now is on disk."""
+    file, _, name = reference.partition(".py:")
+    path = (folder / (file + ".py" if name else file)).resolve()
+    module = _execute(path)
+    found = {
+        key: value
+        for key, value in vars(module).items()
+        if isinstance(value, type) and issubclass(value, base)
+        if value.__module__ == module.__name__
+    }
+    if name in found or (not name and len(found) == 1):
+        return found[name] if name else found.popitem()[1]
+    if not found:
+        raise ValueError(f"{path.name} defines no subclass of {base.__name__}")
+    raise ValueError(f"choose one of {', '.join(f'{path.name}:{key}' for key in found)}")
+
+
+def _execute(path: Path) -> ModuleType:
+    """Run a file afresh, along with the modules beside it that it imports."""
+    code = compile(path.read_bytes(), str(path), "exec")
+    for name in [name for name, module in sys.modules.items() if _HELPER in vars(module)]:
+        del sys.modules[name]
+    module = ModuleType(f"_animatry_{hashlib.sha256(bytes(path)).hexdigest()[:12]}")
+    module.__file__ = str(path)
+    before = set(sys.modules)
+    sys.modules[module.__name__] = module
+    sys.path.insert(0, str(path.parent))
+    # Cached bytecode is dated to the second, so it could outlive a quick edit.
+    caching, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        exec(code, vars(module))
+    finally:
+        sys.dont_write_bytecode = caching
+        sys.path.remove(str(path.parent))
+        for name in sys.modules.keys() - before:
+            if _is_own(sys.modules[name]):
+                setattr(sys.modules[name], _HELPER, True)
+    return module
+
+
+def _is_own(module: ModuleType) -> bool:
+    return not is_library(vars(module).get("__file__") or "<frozen")
+
+
+def portable(value: object) -> bytes:
+    """`value` pickled with the user's code inside it, for workers that cannot see their files."""
+    registered = cloudpickle.list_registry_pickle_by_value()
+    own = [
+        module
+        for name, module in list(sys.modules.items())
+        if isinstance(module, ModuleType) and module.__name__ == name and name not in registered
+        if _HELPER in vars(module) or (name != "__main__" and _is_own(module))
+    ]
+    for module in own:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return bytes(cloudpickle.dumps(value))
+    finally:
+        for module in own:
+            cloudpickle.unregister_pickle_by_value(module)

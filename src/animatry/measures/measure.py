@@ -1,0 +1,33 @@
+"""The form in which an experiment takes a measure."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar, Literal
+
+from numpy.typing import ArrayLike
+
+from animatry.engine import Task
+from animatry.engine.episodes import Seed
+from animatry.network import Population
+from animatry.settings import Settings
+
+
+class Measure(Settings, ABC):
+    """Numbers that describe a controller. Subclass it; the annotated fields are its settings."""
+
+    suffixes: ClassVar[Sequence[str]] = ("",)
+    """Added to the measure's name in an experiment, to name each of its columns."""
+
+    of: Literal["champions", "individuals", "generations"] = "individuals"
+    """`champions`, `individuals` (champions and stored individuals) or `generations` (those and
+    each generation's best)."""
+
+    def columns(self, name: str) -> list[str]:
+        return [name + suffix for suffix in self.suffixes]
+
+    def check(self, task: Task) -> None:
+        """Raise ValueError if this measure does not fit the task."""
+
+    @abstractmethod
+    def __call__(self, task: Task, networks: Population, seed: Seed) -> ArrayLike:
+        """A row for each network, with a value for each column. NaN marks one not computed."""

@@ -1,0 +1,76 @@
+"""Pae and Krichmar: integrated information in genetically evolved Braitenberg vehicles."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from pydantic import Field
+
+from animatry.experiment.results import Results
+from animatry.report.findings import Claim, Plate, Table
+from animatry.studies.study import Study
+from animatry.studies.vehicles import claims, figures
+from animatry.studies.vehicles.evidence import TYPES, Evidence
+
+
+class VehiclesStudy(Study):
+    title = "Integrated information in evolved Braitenberg vehicles (Pae and Krichmar)"
+    task = "vehicle"
+    conditions = TYPES
+    measure = "phi"
+    open_points = (
+        ("The lighting", "task.lamp task.ambient task.sun"),
+        ("The length of a movement", "task.step_time"),
+        ("The start", "task.start_x task.start_y task.start_heading"),
+        ("The scales of inputs and outputs", "task.input_scale task.output_scale"),
+        ("Biases", "controller.biases"),
+        ("What the error is of: position at each step", "fitness"),
+        ("“20 (5%)” of 100 successes", "optimiser.success"),
+        ("How far σ falls", "optimiser.sigma_step"),
+        ("10% of 32 genes, rounded to 3", "optimiser.mutated"),
+        ("Whether a child must beat its slot", "optimiser.forced_children"),
+        (
+            "Which trial is the test run: 0 is the left start",
+            "measures.phi.episodes measures.phi.steps",
+        ),
+        ("Ties at the median", "measures.phi.margin"),
+        ("The TPM: counts over their row's total, then each neuron's marginal", "measures.phi.tpm"),
+        (
+            "What the context node does after an unseen state",
+            "measures.phi.unseen measures.phi_off.unseen",
+        ),
+        ("The state in which Φ is taken", "measures.phi.state"),
+        ("Which Φ: that of the whole hidden layer", "measures.phi.measure"),
+        ("What repeated measures pair: rank within a set, and also set means", "keep"),
+        ("t-SNE, and the clusters of Φ", "study.perplexity study.linkage"),
+        ("The type of Fig. 7's individuals", "study.sampled_type"),
+        ("How small an effect is none", "study.level_margin study.type_margin"),
+    )
+
+    perplexity: float = Field(30.0, gt=0)
+    """Of t-SNE. It is lowered if there are too few individuals."""
+    linkage: Literal["ward", "average", "complete", "single"] = "ward"
+    """Of the three agglomerative clusters of Φ."""
+    sampled_type: Literal["2A", "2B", "3A", "3B"] = "2B"
+    """The vehicle whose individuals Fig. 7 shows."""
+    level_margin: float = Field(0.05, gt=0)
+    """Fitness has levelled off if less than this share of its gain is still to come."""
+    type_margin: float = Field(0.14, gt=0)
+    """Types do not differ if they explain less than this share of the variance between runs."""
+
+    def unmet(self, settings: Mapping[str, Any]) -> str:
+        fixed = settings["optimiser.name"] != "neat" and settings["controller.recurrent"]
+        if not (
+            fixed and 2 <= settings["controller.hidden"] <= settings["measures.phi.most_units"]
+        ):
+            return "a fixed, recurrent hidden layer that is small enough for Φ"
+        if 0 not in settings["snapshots"] or min(settings["generations"], settings["keep"]) < 2:
+            return "two or more individuals of generation 0 and of a later one"
+        return ""
+
+    def examine(self, results: Results) -> tuple[list[Claim], list[Plate | Table]]:
+        evidence = Evidence(results, self.linkage)
+        exhibits = figures.exhibits(evidence, self.perplexity, self.sampled_type)
+        return claims.judge(evidence, self.level_margin, self.type_margin), exhibits
+
+
+STUDY = VehiclesStudy
