@@ -131,7 +131,7 @@ def load(folder: Location) -> "Results":
 
 
 def write_report(folder: Location) -> list[Path]:
-    """Rebuild the figures, verdicts and page of an experiment's folder, or of each one inside it."""
+    """Rebuild the figures, verdicts and page of an experiment's folder, or of each inside it."""
     from animatry.report.findings import Findings
     from animatry.report.page import write_index, write_page
 

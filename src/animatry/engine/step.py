@@ -35,7 +35,7 @@ class Step:
     def act(self, fields: Fields, outputs: Sequence[Any]) -> dict[str, Any]:
         """The fields that changed."""
         s = self._state(fields, stream=1)
-        if self.task.act(s, tuple(outputs)) is not None:  # type: ignore[func-returns-value]
+        if self.task.act(s, tuple(outputs)) is not None:
             raise TaskError("`act` must assign to the state's fields, and return nothing")
         vars(s)[STEP] = s.step + 1
         return self._changes(fields, s)

@@ -62,7 +62,8 @@ def record_replays(
     condition: Condition, evaluator: Evaluator, threads: int, run: int, networks: Population
 ) -> Arrays:
     """Films of the networks in the first few test episodes."""
-    episodes, arrays = condition.episodes(run, Purpose.TEST), {}
+    episodes = condition.episodes(run, Purpose.TEST)
+    arrays: Arrays = {}
     for episode in range(min(REPLAYED_EPISODES, len(episodes))):
         for i, network in enumerate(networks):
             arrays |= film(evaluator, network, episodes.take(episode)).to_arrays(f"{i}/{episode}/")

@@ -129,7 +129,7 @@ class Condition:
         return decided
 
     def completed(self, scores: Scores) -> "Condition":
-        """With the defaults that depend on the task filled in, and its fitness tried on `scores`."""
+        """With the task's defaults filled in, and its fitness tried on `scores`."""
         given, cases = self.protocol, self.task.cases
         episodes = given.episodes or cases or USUAL_EPISODES
         validation = given.validation_episodes or cases or max(2 * episodes, 30)

@@ -35,7 +35,8 @@ def evolve(
         networks=condition.founders,
         state=state,
     )
-    episodes, kept, notes = None, [], {}
+    episodes, kept = None, []
+    notes: dict[str, None] = {}
     log: dict[str, list[float]] = defaultdict(list)
     while True:
         generation = search.generation

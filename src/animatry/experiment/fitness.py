@@ -17,9 +17,8 @@ from animatry.network import Population
 Definition = str | Callable[[Mapping[str, Any]], ArrayLike]
 Floats = NDArray[np.float64]
 
-_FUNCTIONS = {
-    **{function.__name__: function for function in (np.sqrt, np.exp, np.log, np.tanh)},
-    "abs": np.abs,
+_FUNCTIONS: dict[str, Any] = {
+    **{name: getattr(np, name) for name in ("abs", "sqrt", "exp", "log", "tanh")},
     "min": lambda *terms: reduce(np.minimum, terms),
     "max": lambda *terms: reduce(np.maximum, terms),
 }
@@ -104,7 +103,7 @@ def _parse(formula: str) -> tuple[CodeType, dict[str, str]]:
         elif isinstance(node, ast.Name):
             names[node.id] = re.sub(rf"^{_DIGIT_FIRST}(?=\d)", "", node.id)
         elif isinstance(node, ast.Constant) and (allowed := isinstance(node.value, int | float)):
-            node.value = float(node.value)  # type: ignore[arg-type]
+            node.value = float(node.value)
         if not allowed:
             raise ValueError(f"{formula!r} is not plain arithmetic: {advice}")
     return compile(tree, "<frozen formula>", "eval"), names

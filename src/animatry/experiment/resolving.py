@@ -6,7 +6,7 @@ from typing import Any
 
 from animatry.engine import Task
 from animatry.engine.checking import rehearse
-from animatry.evolution import OPTIMISERS, Controller, Optimiser
+from animatry.evolution import OPTIMISERS, Controller, Neat, Optimiser
 from animatry.experiment.condition import Condition
 from animatry.experiment.document import Flat, section
 from animatry.experiment.faults import Faults
@@ -76,7 +76,7 @@ class Resolver:
             return None
 
         # The fitness is tried even when other settings are faulty, so that all is said at once.
-        optimiser = optimiser or OPTIMISERS["neat"]()
+        optimiser = optimiser or Neat()
         protocol = protocol or faults.build(Protocol, {"fitness": rest.get("fitness", "")})
         with faults.of("fitness"):
             parts = task, optimiser, optimiser.shape(controller), protocol or Protocol(), measures

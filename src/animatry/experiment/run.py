@@ -100,10 +100,10 @@ class Run:
         with suppress(FileNotFoundError, DamagedFile):
             if (arrays := load_arrays(path)).get(".key") == digest:
                 return arrays
-        arrays = yield job
-        arrays |= finish(arrays) if finish else {}
-        save_arrays(path, arrays | {".key": digest})
-        return arrays
+        made: Arrays = yield job
+        made |= finish(made) if finish else {}
+        save_arrays(path, made | {".key": digest})
+        return made
 
     def _crown(self, stored: Ranked) -> Callable[[Arrays], Arrays]:
         def save_champion(tests: Arrays) -> Arrays:

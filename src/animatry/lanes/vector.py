@@ -68,7 +68,7 @@ def instruction(result: Any, generate: Callable[..., Value], arguments: int) -> 
     )
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def address(_: Any, array: Any, index: Any) -> Any:
     """A pointer to an element of a contiguous array: no bounds, wrapping or reference counts."""
 

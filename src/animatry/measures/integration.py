@@ -172,4 +172,4 @@ def _unrolled(network: Network) -> Network:
 
 
 def _bits(states: NDArray[Any], units: int) -> NDArray[Any]:
-    return states[:, None] >> np.arange(units) & 1
+    return np.asarray(states[:, None] >> np.arange(units) & 1)

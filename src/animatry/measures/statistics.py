@@ -30,7 +30,7 @@ class Interval(NamedTuple):
 
 def _defined(values: ArrayLike) -> NDArray[np.float64]:
     array = np.asarray(values, float)
-    return array[~np.isnan(array)]
+    return np.extract(~np.isnan(array), array)
 
 
 def contrast(

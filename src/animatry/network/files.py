@@ -97,10 +97,10 @@ def _parse(contents: bytes) -> Network:
         file.outputs,
         np.array([LINEAR] * file.inputs + [activation_code(n.activation) for n in file.neurons]),
         np.array([0.0] * file.inputs + [n.bias for n in file.neurons]),
-        *(
-            np.array([getattr(c, name) for c in file.connections])
-            for name in _Connection.model_fields
-        ),
+        np.array([c.source for c in file.connections]),
+        np.array([c.target for c in file.connections]),
+        np.array([c.weight for c in file.connections]),
+        np.array([c.delayed for c in file.connections]),
         cycles=file.cycles,
         primed=file.primed,
         about=file.about,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, overload
+from typing import Any, SupportsIndex, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -47,7 +47,8 @@ class Population(Sequence[Network]):
                 else "no networks were given"
             )
         return cls(
-            *shapes.pop(),
+            members[0].inputs,
+            members[0].outputs,
             neuron_start=_starts([member.neurons for member in members]),
             connection_start=_starts([member.connections for member in members]),
             cycles=np.array([member.cycles for member in members], np.int64),
@@ -73,7 +74,8 @@ class Population(Sequence[Network]):
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], prefix: str = "") -> "Population":
         values: dict[str, Any] = {f.name: arrays[prefix + f.name] for f in fields(cls)}
-        stored = cls(**values | {name: int(values[name]) for name in ("inputs", "outputs")})
+        values |= {name: int(values[name]) for name in ("inputs", "outputs")}
+        stored = cls(**values)
         if not stored._is_sound():
             raise ValueError("the stored networks do not fit together")
         return stored
@@ -128,10 +130,10 @@ class Population(Sequence[Network]):
         return len(self.cycles)
 
     @overload
-    def __getitem__(self, index: int) -> Network: ...
+    def __getitem__(self, index: SupportsIndex) -> Network: ...
     @overload
     def __getitem__(self, index: slice) -> "Population": ...
-    def __getitem__(self, index: int | slice) -> "Network | Population":
+    def __getitem__(self, index: SupportsIndex | slice) -> "Network | Population":
         if isinstance(index, slice):
             return self.take(np.arange(len(self))[index])
         i = range(len(self))[index]

@@ -18,7 +18,8 @@ MOST_BYTES = 4_000_000
 
 def player_data(results: Results) -> list[dict[str, Any]]:
     """Every condition's first run, then every second run, and so on while there is room."""
-    reels, size = [], 0
+    reels: list[dict[str, Any]] = []
+    size = 0
     for run in results.champions.sort_values("run", kind="stable").itertuples():
         replays = results.replays(run.condition, run.run)
         fresh = [

@@ -142,7 +142,7 @@ def _heat_map(
     ax.figure.colorbar(image, ax=ax, label=name)
     for (row, column), (estimate, _, high) in cells.items() if len(columns) <= 8 else ():
         text = f"{estimate:.3g}" + ("" if np.isnan(high) else f"\n±{high - estimate:.2g}")
-        ink = "black" if image.norm(estimate) > 0.6 else "white"
+        ink = "black" if estimate > np.nanmin(means) * 0.4 + np.nanmax(means) * 0.6 else "white"
         ax.text(column, row, text, ha="center", va="center", fontsize=7, color=ink)
     ax.set_xticks(range(len(columns)), map(str, columns))
     ax.set_yticks(range(len(rows)), map(str, rows))

@@ -51,7 +51,7 @@ def _reach_for(task: Reaching, inputs: Sequence[Any], x: Any, y: Any) -> Pair:
 
 
 def _follow(task: Reaching, s: State, inputs: Sequence[Any], lead: float) -> Pair:
-    """Aim `lead` of the way from the sensed target to the true one, fetching the stick if needed."""
+    """Aim `lead` of the way from the sensed target to the true one, with the stick if needed."""
     x, y = _locate(task, inputs, 2)
     s.first_x, s.first_y = np.where(s.step == 0, x, s.first_x), np.where(s.step == 0, y, s.first_y)
     ahead = lead * (task.delay + 1) / np.maximum(s.step, 1.0)

@@ -87,7 +87,8 @@ def _hits(evidence: Evidence, margin: float) -> Iterator[Claim]:
             f"Mann-Whitney p = {p}, n = 31 tests of one individual (Fig. 5b)",
             f"champions' 5_hit of 100, {high} less {low}",
             contrast([five[with_e], five[without]], [1, -1]),
-            f"{_listed({high: a.mean(), low: b.mean()})}; two-sided p = {mannwhitneyu(a, b).pvalue:.3g}",
+            _listed({high: a.mean(), low: b.mean()})
+            + f"; two-sided p = {mannwhitneyu(a, b).pvalue:.3g}",
             above=0,
         )
     ratios = by_condition(champions, champions["5_hit"] / champions["1_hit"])

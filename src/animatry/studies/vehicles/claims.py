@@ -77,7 +77,7 @@ def _types(evidence: Evidence, margin: float) -> Iterator[Claim]:
         h, published = evidence.kruskal_wallis(evidence.phi, generation), PUBLISHED_H[generation]
         yield Claim(
             f"types-{'differ' if generation else 'alike'}-{generation}",
-            f"The types {'differ' if generation else 'do not differ'} in Φ at generation {generation}",
+            f"The types {'do not ' * (not generation)}differ in Φ at generation {generation}",
             f"H = {published}, p {'< .0001' if generation else '= 0.1508'} (Table 1a)",
             "η² of type, on the runs' mean Φ",
             variance_explained(f, 3, sum(map(len, groups)) - 4),
@@ -121,7 +121,7 @@ def _evolution(evidence: Evidence, margin: float) -> Iterator[Claim]:
         "weights-converge",
         "Weights converge",
         "shown by t-SNE (Fig. 6)",
-        f"spread (SD) of each weight among a run's best, generation {evidence.late} less {evidence.early}",
+        f"SD of a weight among a run's best, generation {evidence.late} less {evidence.early}",
         _over_types(late - early),
         "; ".join(f"{k} {early[k].mean():.2f} to {late[k].mean():.2f}" for k in TYPES),
         below=0,

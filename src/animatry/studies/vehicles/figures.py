@@ -117,7 +117,7 @@ def _draw_paths(ax: Axes, evidence: Evidence, kind: str, networks: list[Network]
     x, y, ideal_x, ideal_y = (recording.state[name] for name in ("x", "y", "ideal_x", "ideal_y"))
     ax.plot(ideal_x[0].T, ideal_y[0].T, color="#CCCCCC", linewidth=5)
     colour = colours(evidence.results.conditions)[kind]
-    ax.plot(np.vstack(x).T, np.vstack(y).T, color=colour, linewidth=0.8)
+    ax.plot(np.concatenate(x).T, np.concatenate(y).T, color=colour, linewidth=0.8)
     ax.plot(*LAMP[:2], "*", color="black", markersize=8)
     ax.set(xlim=(-WALL, WALL), ylim=(-WALL, WALL), aspect="equal", xlabel="x (m)", ylabel="y (m)")
 
