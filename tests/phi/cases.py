@@ -56,3 +56,13 @@ def side_by_side(first, second):
     """Two systems with no connection between them."""
     (a, state_a), (b, state_b) = first, second
     return np.hstack([np.tile(a, (len(b), 1)), np.repeat(b, len(a), axis=0)]), state_a + state_b
+
+
+def simulate(tpm, steps, seed):
+    """(steps, units) a run of the system from a random state."""
+    rng = np.random.default_rng(seed)
+    weights, index, rows = 1 << np.arange(tpm.shape[1]), rng.integers(len(tpm)), []
+    for draw in rng.random((steps, tpm.shape[1])):
+        rows.append(draw < tpm[index])
+        index = rows[-1] @ weights
+    return np.array(rows, dtype=int)

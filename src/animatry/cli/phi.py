@@ -11,6 +11,12 @@ if TYPE_CHECKING:
     from animatry.phi.results import Result
 
 
+_RANGES = {
+    "phi_range": "tied purviews of equal size",
+    "phi_range_any_size": "tied purviews of any size",
+}
+
+
 class Theory(StrEnum):
     three = "3"
     four = "4"
@@ -120,7 +126,9 @@ def phi(
         if factorise:
             notes["factorisation_loss"] = loss
         if ties and isinstance(results[0], library.IIT3Result):
-            notes["phi_range"] = results[0].phi_range()._asdict()
+            for key in _RANGES:
+                span = results[0].phi_range(any_size=key != "phi_range", seconds=5)
+                notes[key] = span._asdict()
 
     if plot:
         _save(results[0], plot)
@@ -132,7 +140,7 @@ def phi(
         )
         typer.echo(results[0].to_json(**notes, **listed))
     else:
-        typer.echo("\n\n".join([*map(str, results), *_sentences(notes)]))
+        typer.echo("\n\n".join([*map(str, results), "\n".join(_sentences(notes))]).rstrip())
 
 
 def _in_state(
@@ -158,9 +166,10 @@ def _sentences(notes: dict[str, Any]) -> list[str]:
         sentences.append(
             f"Factorising moved a row of the TPM by up to {loss:.6g} in total variation."
         )
-    if span := notes.get("phi_range"):
-        rest = "" if span["complete"] else " or wider; there were too many choices to try them all"
-        sentences.append(f"Over tied purviews, Φ is {span['least']} to {span['greatest']}{rest}.")
+    for key, kind in _RANGES.items():
+        if span := notes.get(key):
+            rest = "" if span["complete"] else " or wider (too many choices to try them all)"
+            sentences.append(f"Over {kind}, Φ is {span['least']} to {span['greatest']}{rest}.")
     return sentences
 
 

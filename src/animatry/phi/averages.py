@@ -13,10 +13,12 @@ from animatry.phi.tpms import Floats, state_table
 
 
 class TimeAverage(NamedTuple):
-    """Attributes:
-    measure: The name of the measure.
-    phi: The mean over time, leaving out time in unreachable states; NaN if that is all of it.
-    per_state: (2**n,) the value in each state; NaN where it is unvisited or unreachable.
+    """A measure over the course of a recording.
+
+    Attributes:
+        measure: Its name.
+        phi: The mean over time, leaving out time in unreachable states; NaN if that is all of it.
+        per_state: (2**n,) the value in each state; NaN where it is unvisited or unreachable.
     """
 
     measure: str

@@ -39,10 +39,13 @@ class Concept(Distinction):
     """A mechanism with its core cause and effect, and their repertoires.
 
     A repertoire is a distribution over its purview's states, the first unit changing fastest.
+    `tied_causes` and `tied_effects` are the other purviews that have the same φ.
     """
 
     cause_repertoire: Floats = field(repr=False)
     effect_repertoire: Floats = field(repr=False)
+    tied_causes: tuple[Units, ...]
+    tied_effects: tuple[Units, ...]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,10 +78,26 @@ class IIT3Result(Result):
         if not self.nodes:
             return ()
         search, units = CutSearch(self.system), self.system.subsets()
-        found = [
-            Concept(units[mechanism], phi, units[cause], cause_phi, units[effect], *effect_side)
-            for mechanism, phi, cause, cause_phi, effect, *effect_side in search.intact_concepts()
-        ]
+        search.unfold(0, 1)
+        found = []
+        for mask, record in enumerate(search.work.concepts[0].tolist()):
+            phi, cause_phi, effect_phi, cause, effect, *_ = record
+            if not phi:
+                continue
+            causes, effects = search.winners(0, mask)
+            found.append(
+                Concept(
+                    units[mask],
+                    phi / 1e6,
+                    units[cause],
+                    cause_phi / 1e6,
+                    units[effect],
+                    effect_phi / 1e6,
+                    *search.repertoires(mask, cause, effect),
+                    tied_causes=tuple(units[other] for other in causes if other != cause),
+                    tied_effects=tuple(units[other] for other in effects if other != effect),
+                )
+            )
         return tuple(sorted(found, key=lambda each: (len(each.mechanism), each.mechanism)))
 
     def phi_range(
@@ -138,6 +157,8 @@ class IIT3Result(Result):
             facts.append(("minimum cut", " -/-> ".join(map(self.system.name, self.cut))))
         if self.tied:
             facts.append(("ties", "the order of the units may change Φ; see phi_range() or --ties"))
+        elif self.cut and any(each.tied_causes or each.tied_effects for each in self.concepts):
+            facts.append(("ties", "settled for the larger purviews; smaller ones may change Φ"))
         facts.append(("concepts", str(len(self.concepts))))
         return "\n".join([self._headline(), *aligned(facts), *self.system.tabulate(self.concepts)])
 
@@ -169,6 +190,8 @@ def iit3(
 
 
 def analyse(candidate: System, advance: Advance) -> IIT3Result:
+    IIT3.check_size(len(candidate.nodes))
+
     from animatry.phi.cuts import CutSearch
 
     phi, mask, tied, reason = CutSearch(candidate).run(advance)

@@ -1,7 +1,6 @@
 """The IIT 3.0 search for one system: unfold it under every cut, and find the least cut."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,10 +8,9 @@ from animatry.phi._iit3 import structures
 from animatry.phi._iit3.workspace import allocate
 from animatry.phi._subsets import SIZE, START
 from animatry.phi._subsets.connectivity import strongly_connected
-from animatry.phi.measures import IIT3
 from animatry.phi.progress import Advance
 from animatry.phi.systems import System
-from animatry.phi.tpms import state_by_state
+from animatry.phi.tpms import Floats, state_by_state
 
 _ONE_STEP = 5  # Up to this many units, all the cuts together take only milliseconds.
 
@@ -29,7 +27,6 @@ class CutSearch:
 
     def __init__(self, system: System) -> None:
         self.n = n = len(system.nodes)
-        IIT3.check_size(n)
         self.tpm, self.state = system.conditioned(), system.index
         present = [system.state[node] for node in system.nodes]
         if not (np.abs(self.tpm - present) < 1).all(axis=1).any():
@@ -53,25 +50,21 @@ class CutSearch:
         mechanisms, _, _, transport, cube, concepts, distances = self.work
         return structures.least_cut(first, stop, mechanisms, transport, cube, concepts, distances)
 
-    def intact_concepts(self) -> Iterator[tuple[Any, ...]]:
-        """The fields of each `Concept`, with sets of units as masks."""
-        self.unfold(0, 1)
-        cause_table, scale, _, effect_table = self.work.repertoires
-        for mechanism, record in enumerate(self.work.concepts[0].tolist()):
-            phi, cause_phi, effect_phi, cause, effect, *_ = record
-            if phi:
-                weights = cause_table[mechanism, START[cause] : START[cause + 1]]
-                on = effect_table[mechanism, [unit for unit in range(self.n) if effect >> unit & 1]]
-                repertoires = weights * scale[mechanism, cause], state_by_state(on[None])[0]
-                yield (
-                    mechanism,
-                    phi / 1e6,
-                    cause,
-                    cause_phi / 1e6,
-                    effect,
-                    effect_phi / 1e6,
-                    *repertoires,
-                )
+    def winners(self, cut: int, mechanism: int) -> tuple[list[int], list[int]]:
+        """A concept's cause and effect purviews of greatest φ, under the cut last unfolded."""
+        phis = np.zeros(1 << self.n, np.int64)
+        structures.effect_phis(self.work.repertoires.effect, mechanism, phis)
+        causes = self.work.search.winners[cut, mechanism]
+        return causes.nonzero()[0].tolist(), (phis == phis.max()).nonzero()[0].tolist()
+
+    def repertoires(self, mechanism: int, cause: int, effect: int) -> tuple[Floats, Floats]:
+        """The mechanism's repertoires over these purviews, under the cut last unfolded."""
+        weights, scale, _, on = self.work.repertoires
+        units = [unit for unit in range(self.n) if effect >> unit & 1]
+        return (
+            weights[mechanism, START[cause] : START[cause + 1]] * scale[mechanism, cause],
+            state_by_state(on[mechanism][None, units])[0],
+        )
 
     def run(self, advance: Advance) -> Verdict:
         if reason := self._trivial_zero():

@@ -139,6 +139,8 @@ def iit4(
 
 
 def analyse(candidate: System, measure: Measure, advance: Advance) -> IIT4Result:
+    IIT4_STRUCTURE.check_size(len(candidate.nodes))
+
     from animatry.phi.unfolding import Unfolding, positive, weaker
 
     if not candidate.nodes:

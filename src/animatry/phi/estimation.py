@@ -165,11 +165,10 @@ def estimate(
     names = unit_labels(labels, arrays[0].shape[1])
     chosen = range(len(names)) if channels is None else select(channels, names, "channel")
     n = len(chosen)
-    if not 1 <= n <= MAX_UNITS:
-        raise ValueError(
-            f"a TPM is estimated from 1 to {MAX_UNITS} channels, not {n}. Choose some with "
-            "channels= (--channels), and check that samples are rows and channels are columns"
-        )
+    if n > MAX_UNITS:
+        raise too_many_channels(n)
+    if not n:
+        raise ValueError("there are no channels")
     names = tuple(names[channel] for channel in chosen)
     columns = [
         real_array(np.concatenate([trial[:, channel] for trial in arrays]), f"channel {name}")
@@ -213,6 +212,13 @@ def surrogate(recording: Estimate, seed: Seed = 0) -> Estimate:
     for channel, shift in enumerate(shifts):
         shifted |= np.roll(transitions & ((1 << n | 1) << channel), shift)
     return replace(recording, transitions=shifted, occupancy=occupancy_of(count(shifted, n)))
+
+
+def too_many_channels(n: int) -> ValueError:
+    return ValueError(
+        f"{n} channels have 2**{n} states, and exact Φ is limited to {MAX_UNITS} channels. Choose "
+        "some with channels= (--channels), and check that each channel is a column"
+    )
 
 
 def count(transitions: NDArray[np.uint16], n: int) -> Counts:

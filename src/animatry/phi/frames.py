@@ -15,9 +15,13 @@ if TYPE_CHECKING:
 
 _ROLES = {
     "time": r"(date ?)?time(stamp|step|point)?s?([\s_(\[/.-].*)?|(?-i:t)(\W+m?s\W?|_m?s)?|seconds",
-    "trial": r"(trial|epoch|episode)s?([\s_.-]?(id|no|nr|num|number|index|idx|#)\.?)?",
+    "trial": r"(trial|epoch|episode|run|block|session|subject)s?"
+    r"([\s_.-]?(id|no|nr|num|number|index|idx|#)\.?)?",
     "index": r"index|idx|row|sample|step|frame|#|unnamed: 0",
+    "note": r"(note|comment|remark)s?",
 }
+_CHOOSE = "list the channels with channels= (--channels)"
+_WORDS = {"": "nan", "true": "1", "false": "0"}
 _ENOUGH_TO_TELL = 8  # Fewer rising values than this may well be a signal.
 
 
@@ -30,7 +34,7 @@ class Recording:
 
 
 def role(name: str) -> str | None:
-    """What a column holds, if its name says that it is not a channel: time, trial or index."""
+    """What a column holds, if its name says that it is not a channel."""
     return next((r for r, form in _ROLES.items() if re.fullmatch(form, name.strip(), re.I)), None)
 
 
@@ -66,14 +70,11 @@ def from_frame(
     breaks: NDArray[np.bool_] | None = None,
 ) -> Recording:
     """Split a table into trials. `breaks` marks further steps that are not transitions."""
-    import pandas as pd
-
     names = [str(name) for name in table.columns]
     roles = [role(name) for name in names]
-    for kind in ("time", "trial"):
-        if roles.count(kind) > 1:
-            both = [name for name, each in zip(names, roles, strict=True) if each == kind]
-            raise ValueError(f"several columns could give the {kind}: keep only one of {both}")
+    times = [name for name, each in zip(names, roles, strict=True) if each == "time"]
+    if len(times) > 1:
+        raise ValueError(f"several columns could be the time: keep only one of {times}")
     index, clock = _unnamed_index(table), clock_column(table)
     places = [place for place, each in enumerate(roles) if each is None and place != index]
     given = [names[place] for place in places]
@@ -84,21 +85,21 @@ def from_frame(
 
     values = np.empty((len(table), len(chosen)), order="F")
     for column, channel in enumerate(chosen):
-        values[:, column] = numbers(
-            table.iloc[:, places[channel]], f"channel {labels[channel]}", decimal
-        )
-        if channels is None and _rises_steadily(values[:, column]):
+        name = f"channel {labels[channel]}"
+        try:
+            values[:, column] = numbers(table.iloc[:, places[channel]], name, decimal)
+        except ValueError as error:
+            raise ValueError(f"{error}. Mend it, or {_CHOOSE}") from None
+        if channels is None and _is_counter(values[:, column]):
             raise ValueError(
-                f"column {places[channel] + 1} rises in even steps, like a clock: name it `time`, "
-                "or list the channels with channels= (--channels)"
+                f"column {places[channel] + 1} only counts up, like a clock or a trial number: "
+                f"name it `time` or `trial`, or {_CHOOSE}"
             )
 
     breaks = np.zeros(len(table) - 1, np.bool_) if breaks is None else breaks
     order: Any = slice(None)
     if "trial" in roles:
-        trial = pd.factorize(table.iloc[:, roles.index("trial")])[0]
-        if trial.min() < 0:
-            raise ValueError(f"{_place(table, trial.argmin())} does not say which trial it is in")
+        trial = _trial_numbers(table.iloc[:, [each == "trial" for each in roles]])
         if clock is not None and not breaks.any() and (np.diff(trial) < 0).any():
             order = np.argsort(trial, kind="stable")  # The clock will show which rows follow on.
         breaks = breaks | (np.diff(trial[order]) != 0)
@@ -112,21 +113,26 @@ def numbers(column: "pd.Series", name: str, decimal: str) -> Floats:
     """A column as numbers, with NaN where it is empty."""
     if column.dtype.kind in "biuf":
         return np.asarray(column.to_numpy(np.float64, na_value=np.nan))
-    swap = str.maketrans({"−": "-", decimal: ".", ".": decimal})
-    words = {"": "nan", "true": "1", "false": "0"}
     values = np.full(len(column), np.nan)
     for row, (cell, present) in enumerate(zip(column.tolist(), column.notna(), strict=True)):
         try:
-            if isinstance(cell, str):
-                values[row] = float(words.get(cell.strip().lower(), cell.translate(swap)))
-            elif present:
-                values[row] = float(cell)
-        except (TypeError, ValueError):
-            mark = " with a decimal comma, as the others are" if decimal == "," else ""
-            raise ValueError(
-                f"{_place(column, row)}, {name}: {cell!r} is not a number{mark}"
-            ) from None
+            values[row] = to_number(cell, decimal) if present else np.nan
+        except ValueError as error:
+            raise ValueError(f"{_place(column, row)}, {name}: {error}") from None
     return values
+
+
+def to_number(cell: Any, decimal: str) -> float:
+    try:
+        if not isinstance(cell, str):
+            return float(cell)
+        text = cell.strip().lower().replace("−", "-").replace("．", ".")
+        if "_" in text or (decimal == "," and "." in text):
+            raise ValueError
+        return float(_WORDS.get(text, text.replace(decimal, ".")))
+    except (TypeError, ValueError):
+        mark = " with a decimal comma, as the others are" if decimal == "," else ""
+        raise ValueError(f"{cell!r} is not a number{mark}") from None
 
 
 def _place(table: Any, row: int) -> str:
@@ -137,11 +143,7 @@ def _unnamed_index(table: "pd.DataFrame") -> int | None:
     """0 if the first column numbers the rows, whatever it is called."""
     if not table.shape[1] or role(name := str(table.columns[0])):
         return None
-    if (
-        not name
-        and any(map(str, table.columns))
-        and not all(role(str(n)) for n in table.columns[1:])
-    ):
+    if not name and any(map(str, table.columns)):
         return 0
     first = table.iloc[:, 0]
     if first.dtype.kind not in "iuf" or len(first) < 3 or first.iloc[0] not in (0, 1):
@@ -149,12 +151,22 @@ def _unnamed_index(table: "pd.DataFrame") -> int | None:
     return 0 if (np.diff(first.to_numpy(np.float64, na_value=np.nan)) == 1).all() else None
 
 
-def _rises_steadily(values: Floats) -> bool:
-    """Whether nearly every step is the same step up. A clock may skip, or restart with a trial."""
-    steps = np.diff(values[:10_000])
-    if len(steps) < _ENOUGH_TO_TELL or not (usual := np.median(steps)) > 0:
+def _is_counter(values: Floats) -> bool:
+    """Whether it climbs by one and the same step. A clock may also skip, or start again."""
+    steps = np.diff(values[:100_000])
+    moves = steps[steps != 0]
+    if len(steps) < _ENOUGH_TO_TELL or len(moves) < 2 or not (usual := np.median(moves)) > 0:
         return False
-    return bool((np.abs(steps - usual) < 0.15 * usual).mean() >= 0.9)
+    return bool((np.abs(moves - usual) < 0.15 * usual).mean() >= 0.9)
+
+
+def _trial_numbers(keys: "pd.DataFrame") -> NDArray[np.int64]:
+    """Number the combinations of subject, session, trial and the like, as they first appear."""
+    blank = keys.isna().any(axis=1)
+    if blank.any():
+        raise ValueError(f"{_place(keys, blank.argmax())} does not say which trial it is in")
+    groups = keys.groupby([column for _, column in keys.items()], sort=False, observed=True)
+    return np.asarray(groups.ngroup())
 
 
 def _gaps(clock: "pd.Series", breaks: NDArray[np.bool_], decimal: str) -> NDArray[np.bool_]:

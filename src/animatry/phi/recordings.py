@@ -38,15 +38,17 @@ _MOST_BLOCKS = 200
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RecordingResult(Result):
-    """Attributes:
-    estimate: The counts, the TPM and how they were obtained.
-    state: The one state that was asked for, or None for the mean over time.
-    phi: The measure, weighted by the time spent in each reachable state.
-    per_state: (2**n,) the measure in each state; NaN where unvisited or unreachable.
-    resampled: `phi` for each bootstrap resample of the transitions.
-    surrogates: `phi` for each shifting of the channels against each other.
-    weakest_cut: The senders and receivers between which influence is least evident.
-    influence_p: The p-value for that influence.
+    """The measure in a recording, beside what chance would give.
+
+    Attributes:
+        estimate: The counts, the TPM and how they were obtained.
+        state: The one state that was asked for, or None for the mean over time.
+        phi: The measure, weighted by the time spent in each reachable state.
+        per_state: (2**n,) the measure in each state; NaN where unvisited or unreachable.
+        resampled: `phi` for each bootstrap resample of the transitions.
+        surrogates: `phi` for each shifting of the channels against each other.
+        weakest_cut: The senders and receivers between which influence is least evident.
+        influence_p: The p-value for that influence.
     """
 
     measure: str
@@ -65,10 +67,12 @@ class RecordingResult(Result):
         values = self.resampled[~np.isnan(self.resampled)]
         if len(values) < 2:
             return math.nan, math.nan
-        # Sampling biases Φ, and resampling biases it again. The interval spans the estimate both
-        # with that bias removed and as it is, because the bias is itself uncertain.
-        corrected, reach = 2 * self.phi - values.mean(), 1.96 * values.std(ddof=1)
-        low, high = sorted((self.phi, corrected))
+        # Φ has kinks wherever a connection is absent, and there its bias grows like the noise.
+        # Resampling multiplies the noise by √2, and so shows only √2 − 1 of that bias. The
+        # interval allows for anything from no bias to all of it.
+        bias = (values.mean() - self.phi) / (math.sqrt(2) - 1)
+        low, high = sorted((self.phi, self.phi - bias))
+        reach = 1.96 * values.std(ddof=1)
         return float(max(low - reach, 0)), float(high + reach)
 
     @property

@@ -2,11 +2,10 @@
 
 import time
 from collections.abc import Iterator
-from itertools import product
+from itertools import islice, product
 
 import numpy as np
 
-from animatry.phi._iit3.structures import effect_phis
 from animatry.phi.cuts import CutSearch
 from animatry.phi.progress import Advance
 from animatry.phi.systems import System
@@ -36,18 +35,19 @@ def phi_range(
         for cut in range(search.cuts.stop):
             check_time()
             options.append(_options(search, cut, any_size))
-        for _ in _choices(search, 0, options[0]):
-            # Φ is the least over cuts, and each cut's choices are made separately.
-            farthest = []
-            for cut in search.cuts:
-                distances = set()
-                for _ in _choices(search, cut, _free(search, cut, options)):
-                    check_time()
-                    distance = search.least(cut, cut + 1)[0]
-                    distances.add(distance)
-                    least = min(least, distance)
-                farthest.append(max(distances))
-            greatest = max(greatest, min(farthest))
+        # Vary the intact structure alone first, so that a search cut short has spread widely.
+        for most in (1, None):
+            for _ in _choices(search, 0, options[0]):
+                # Φ is the least over cuts, and each cut's choices are made separately.
+                farthest = []
+                for cut in search.cuts:
+                    distances = set()
+                    for _ in islice(_choices(search, cut, _free(search, cut, options)), most):
+                        check_time()
+                        distances.add(distance := search.least(cut, cut + 1)[0])
+                        least = min(least, distance)
+                    farthest.append(max(distances))
+                greatest = max(greatest, min(farthest))
     except TimeoutError:
         return least / 1e6, greatest / 1e6, False
     return least / 1e6, greatest / 1e6, True
@@ -56,18 +56,12 @@ def phi_range(
 def _options(search: CutSearch, cut: int, any_size: bool) -> Options:
     search.unfold(cut, cut + 1)
     concepts, options = search.work.concepts[cut], {}
-    phis = np.zeros(len(concepts), np.int64)
     for mechanism in np.flatnonzero(concepts["phi"]).tolist():
-        effect_phis(search.work.repertoires.effect, mechanism, phis)
-        winners = {
-            "cause": search.work.search.winners[cut, mechanism],
-            "effect": phis == phis.max(),
-        }
-        for side, marks in winners.items():
+        for side, tied in zip(("cause", "effect"), search.winners(cut, mechanism), strict=True):
             default = int(concepts[side][mechanism])
             options[mechanism, side] = [default] + [
                 purview
-                for purview in np.flatnonzero(marks).tolist()
+                for purview in tied
                 if purview != default and (any_size or purview.bit_count() == default.bit_count())
             ]
     return options

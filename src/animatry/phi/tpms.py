@@ -72,7 +72,7 @@ def state_by_state(tpm: Floats) -> Floats:
     """The distribution of the next state for each row of a state-by-node TPM."""
     joint = np.ones((len(tpm), 1))
     for on in tpm.T[:, :, None]:
-        joint = np.hstack([joint * (1 - on), joint * on])
+        joint = np.concatenate([joint * (1 - on), joint * on], axis=1)
     return joint
 
 

@@ -12,7 +12,6 @@ from animatry.phi._iit4.system import specify_system
 from animatry.phi._iit4.workspace import CAUSE, EFFECT, SPECIFIED, TOLERANCE, allocate
 from animatry.phi._subsets import Bools, Floats, Ints
 from animatry.phi._subsets.connectivity import strongly_connected
-from animatry.phi.measures import IIT4_STRUCTURE
 from animatry.phi.progress import Advance
 from animatry.phi.systems import System, offsets
 
@@ -71,7 +70,6 @@ class Unfolding:
 
     def __init__(self, system: System, advance: Advance) -> None:
         self.n = n = len(system.nodes)
-        IIT4_STRUCTURE.check_size(n)
         self._advance, self._state = advance, system.index
         self._tpm = system.conditioned()
         likelihood = _likelihood(system)

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from animatry.phi.frames import role
+
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "null", "NULL", "None")
 
 _SAMPLE_LINES = 1000
-_NUMBER = re.compile(r"[-+−]?(\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|[-+]?inf|true|false", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+−]?(\d[\d.,．]*|[.,]\d+)(e[-+]?\d+)?|[-+]?inf|true|false", re.IGNORECASE)
 _COMMA_NUMBER = re.compile(r"[-+−]?\d*,\d+([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
 
@@ -19,11 +21,13 @@ Row = list[str]
 
 @dataclass(frozen=True)
 class Layout:
-    """Attributes:
-    delimiter: One character; a space stands for any run of white space.
-    start: The number of lines before the first row of numbers.
-    names: The header's cell for each column, if there is a header in words.
-    rows: The first rows from `start` on, all of one length.
+    """Where the numbers are in a text file, and how they are written.
+
+    Attributes:
+        delimiter: One character; a space stands for any run of white space.
+        start: The number of lines before the first row of numbers.
+        names: The header's cell for each column, if there is a header in words.
+        rows: The first rows from `start` on, all of one length.
     """
 
     delimiter: str
@@ -41,7 +45,7 @@ def lines(path: Path) -> Iterator[str]:
 def sniff(path: Path) -> Layout:
     sample = [line.rstrip("\n") for line in islice(lines(path), _SAMPLE_LINES)]
     delimiter = _delimiter(sample)
-    rows = [_split(line, delimiter) for line in sample]
+    rows = [split(line, delimiter) for line in sample]
     filled = [row for row in rows if any(map(_NUMBER.fullmatch, row))]
     if not filled:
         raise ValueError("there are no rows of numbers")
@@ -53,7 +57,12 @@ def sniff(path: Path) -> Layout:
 
     start = next((i for i, row in enumerate(rows) if _is_data(row, numeric)), None)
     if start is None:
-        raise ValueError("there are no columns of numbers")
+        raise ValueError("no row has a number in each of the columns of numbers")
+    for above in reversed(range(start)):
+        if _is_flawed_data(rows[above], numeric):
+            start = above
+        elif any(rows[above]):
+            break
     names = _header(rows[:start], used)
     data = [row for row in rows[start:] if any(row)]
     width = max(width, len(data[0]), len(names or ()))
@@ -61,8 +70,8 @@ def sniff(path: Path) -> Layout:
         delimiter,
         _decimal([cell for row in data for cell in row], delimiter),
         start,
-        names and _padded(names, width),
-        [_padded(row, width) for row in data],
+        names and padded(names, width),
+        [padded(row, width) for row in data],
     )
 
 
@@ -80,7 +89,7 @@ def _delimiter(sample: list[str]) -> str:
     )
 
 
-def _split(line: str, delimiter: str) -> Row:
+def split(line: str, delimiter: str) -> Row:
     if delimiter == " ":
         line = " ".join(line.split())
     cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
@@ -91,23 +100,33 @@ def _count_numbers(cells: Row) -> int:
     return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
 
 
-def _padded(row: Row, width: int) -> Row:
+def padded(row: Row, width: int) -> Row:
     return (row + [""] * width)[:width]
 
 
 def _is_data(row: Row, numeric: list[int]) -> bool:
-    """Numbers with a stray word among them are data, so that the word gets reported."""
     cells = [row[i] for i in numeric if i < len(row) and row[i]]
-    if not cells or (row[0].startswith("#") and row[0] not in MISSING):
+    clean = all(cell in MISSING or _NUMBER.fullmatch(cell) for cell in cells)
+    return (
+        bool(cells)
+        and clean
+        and (len(row) > numeric[-1] or len(cells) > 1)
+        and not _is_comment(row)
+    )
+
+
+def _is_flawed_data(row: Row, numeric: list[int]) -> bool:
+    """Numbers with a stray word among them. As data they get reported, unlike a title."""
+    if len(row) <= numeric[-1] or not row[numeric[-1]] or _is_comment(row):
         return False
-    words = [cell for cell in cells if cell not in MISSING and not _NUMBER.fullmatch(cell)]
-    if not words:
-        return len(row) > numeric[-1] or len(cells) > 1
-    numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
-    numbered_channels = cells == words + numbers and all(map(str.isdigit, numbers))
-    if numbered_channels and len(set(numbers)) == len(numbers):
-        return False
-    return len(cells) == len(numeric) > 2 and len(numbers) >= len(words)
+    cells = [row[i] for i in numeric]
+    numbers = list(filter(_NUMBER.fullmatch, cells))
+    numbered_channels = len(numbers) > 1 and counts_up(cells[-len(numbers) :])
+    return bool(numbers) and not (numbered_channels or any(map(role, cells)))
+
+
+def _is_comment(row: Row) -> bool:
+    return row[0].startswith("# ") or row[0] == "#"
 
 
 def _header(preamble: list[Row], used: list[int]) -> Row | None:
@@ -124,7 +143,7 @@ def _header(preamble: list[Row], used: list[int]) -> Row | None:
             headers.append(row)
     if len(headers) > 1:
         last = [cell for cell in headers[-1] if cell]
-        keyed = [row for row in headers if re.search(r"\b(time|trial)", " ".join(row).lower())]
+        keyed = [row for row in headers if any(map(role, row))]
         units = len(set(last)) < len(last) or all(cell[0] in "([" for cell in last)
         return keyed[-1] if keyed else headers[-2 if units else -1]
     return headers[0] if headers else None

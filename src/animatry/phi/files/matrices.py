@@ -1,24 +1,27 @@
 """Reading a TPM or a connectivity matrix."""
 
 import re
+from itertools import compress, zip_longest
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from animatry.phi.files.layout import Row, counts_up, sniff
-from animatry.phi.files.tables import blaming, choose, is_text, read_text, read_variables
-from animatry.phi.frames import numbers
+from animatry.phi.files.layout import MISSING, Row, counts_up, lines, padded, sniff, split
+from animatry.phi.files.tables import blaming, choose, is_text, read_variables
+from animatry.phi.frames import role, to_number
 from animatry.phi.systems import bit_string
 from animatry.phi.tpms import Floats, Order, as_tpm, independence_loss, real_array, state_table
 
 
 class LoadedTPM(NamedTuple):
-    """Attributes:
-    tpm: (2**n, n) state-by-node, with the first unit changing fastest.
-    labels: The units' names, if the file gives them.
-    loss: The most that factorising cost any row, in total variation; 0 if it was not asked for.
+    """A TPM from a file.
+
+    Attributes:
+        tpm: (2**n, n) state-by-node, with the first unit changing fastest.
+        labels: The units' names, if the file gives them.
+        loss: The most that factorising cost any row, in total variation; 0 if it was not asked for.
     """
 
     tpm: Floats
@@ -50,6 +53,11 @@ def read_tpm(
         square = table.ndim == 2 and table.shape[0] == table.shape[1]
         for labels in (states, names if square else None):
             _check_order(labels, order)
+        if table.ndim == 2 and len(table).bit_count() > 1 and len(table) > table.shape[1]:
+            raise ValueError(
+                f"there are {len(table)} rows of numbers, but a TPM has one for each of 2**n "
+                "states. For a recording, use read_recording (--recording)"
+            )
         tpm = as_tpm(table, order=order or "little", factorise=factorise)
     named = names and not square and not counts_up(names) and len(set(names)) == len(names)
     loss = independence_loss(table).max() if square and factorise else 0.0
@@ -71,30 +79,45 @@ def _read_matrix(path: Path, tpm: bool) -> tuple[Floats, Row | None, Row | None]
     Names may themselves be numbers, so it is the shape that shows whether there are any.
     """
     layout = sniff(path)
-    table = read_text(path, layout, False, dtype=str).map(str.strip, na_action="ignore")
-    table = table.mask(table == "").dropna(how="all").dropna(axis=1, how="all")
-    names = layout.names and [layout.names[column] for column in table.columns]
-    first = [layout.rows[0][column] for column in table.columns]
-    spare_row = (
-        (len(table) - 1).bit_count() == 1 < len(table) - 1 if tpm else len(table) > len(first)
-    )
-    if names is None and (
-        (spare_row and _are_names(first))
-        or (not first[0] and _are_names(first[1:]))
-        or (spare_row and _are_names(first[1:]) and not first[0][0].isdigit())
-    ):
-        names, table = first, table.iloc[1:]
+    rows = {
+        line: row
+        for line, text in enumerate(lines(path), 1)
+        if line > layout.start and any(row := split(text, layout.delimiter))
+    }
+    filled = [any(cells) for cells in zip_longest(*rows.values())]
+    for column, name in enumerate((layout.names or [])[: len(filled)]):
+        filled[column] &= role(name) != "note"
+    rows = {line: _kept(row, filled) for line, row in rows.items()}
+    names = layout.names and _kept(layout.names, filled)
 
-    rows, columns = table.shape
-    states = None
-    leading = table.iloc[:, 0].fillna("").tolist()
-    widths = (rows.bit_length() - 1, rows) if tpm else (rows,)
-    spare_column = columns - 1 in widths and (columns not in widths or (names and not names[0]))
+    def fits(height: int, width: int) -> bool:
+        states = height > 1 and height.bit_count() == 1
+        return states and width in (height, height.bit_length() - 1) if tpm else height == width
+
+    top, first = next(iter(rows.items()))
+    cornered = not first[0][:1].isdigit() and _are_names(first[1:])
+    if names is None and (
+        (cornered and fits(len(rows) - 1, len(first) - 1))
+        or (_are_names(first) and fits(len(rows) - 1, len(first)))
+    ):
+        names = rows.pop(top)
+
+    leading = [row[0] for row in rows.values()]
     worded = not any(re.match(r"[-+.\d]", cell) for cell in leading)
-    if spare_column and (worded or _are_names(leading)):
-        states, names, table = leading, names and names[1:], table.iloc[:, 1:]
-    values = [numbers(table[column], f"column {column + 1}", layout.decimal) for column in table]
-    return np.column_stack(values), names, states
+    unnamed = bool(names and not names[0])
+    labelled = (worded or _are_names(leading)) and fits(len(rows), len(first) - 1)
+    skip = int(labelled and (unnamed or not fits(len(rows), len(first))))
+    table = np.empty((len(rows), len(first) - skip))
+    for values, (line, row) in zip(table, rows.items(), strict=True):
+        try:
+            values[:] = [to_number("" if c in MISSING else c, layout.decimal) for c in row[skip:]]
+        except ValueError as error:
+            raise ValueError(f"line {line}: {error}") from None
+    return table, names and names[skip:], leading if skip else None
+
+
+def _kept(row: Row, filled: list[bool]) -> Row:
+    return list(compress(padded(row, len(filled)), filled))
 
 
 def _bits(labels: Row) -> Row | None:

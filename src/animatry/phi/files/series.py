@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from animatry.phi.estimation import too_many_channels
 from animatry.phi.files.layout import Layout, counts_up, lines, sniff
 from animatry.phi.files.tables import blaming, choose, is_text, read_text, read_variables
 from animatry.phi.frames import Recording, clock_column, from_frame, role
+from animatry.phi.measures import MAX_UNITS
 from animatry.phi.systems import Nodes, select, unit_labels
 
 if TYPE_CHECKING:
@@ -27,6 +29,7 @@ def read_recording(
     header: bool | None = None,
     empty_rows: EmptyRows | None = None,
     variable: str | None = None,
+    whole: bool = False,
 ) -> Recording:
     """Read a recording with a row for each sample and a column for each channel.
 
@@ -42,6 +45,7 @@ def read_recording(
             recording ("gap"). By default a blank line is layout, and a row of empty cells is an
             error unless a clock shows which it is.
         variable: The variable of a MAT file; by default `data`, or the only matrix.
+        whole: Read a text file of many channels with none chosen, to choose from them later.
     """
     if empty_rows not in (None, "skip", "gap"):
         raise ValueError(f'empty_rows must be "skip" or "gap", not {empty_rows!r}')
@@ -52,7 +56,12 @@ def read_recording(
         layout = sniff(path)
         numbered = layout.names is None and (_numbered(layout) if header is None else header)
         names = layout.rows[0] if numbered else layout.names or [""] * len(layout.rows[0])
-        text = {column: "category" for column, name in enumerate(names) if role(name) == "trial"}
+        if channels is None and not whole:
+            cells = zip(names, *layout.rows, strict=True)
+            count = sum(not role(name) and any(column) for name, *column in cells)
+            if count - 1 > MAX_UNITS:  # One may be an index. Refuse before the slow part.
+                raise too_many_channels(count)
+        text = {column: "str" for column, name in enumerate(names) if role(name) == "trial"}
         table = read_text(path, layout, numbered, dtype=text)
         table = table[[column for column in table if names[column] or table[column].notna().any()]]
         table.columns = [names[column] for column in table]
@@ -90,7 +99,7 @@ def _from_arrays(
         return from_frame(pd.DataFrame(array), channels)
     _check_trial(array, len(array) if array.ndim else 0)
     table = pd.DataFrame(array.astype(np.float64, copy=False), copy=False)
-    table.columns = [""] * array.shape[1]
+    table.columns = unit_labels(None, array.shape[1])
     for name, values in variables.items():
         if role(name) in ("time", "trial") and values.size == len(array):
             table[name] = values.ravel()

@@ -36,7 +36,7 @@ def is_text(path: Path) -> bool:
     return path.suffix.lower() not in _ARRAYS
 
 
-def read_text(path: Path, layout: Layout, numbered: bool, **options: Any) -> "pd.DataFrame":
+def read_text(path: Path, layout: Layout, numbered: bool, dtype: dict[int, str]) -> "pd.DataFrame":
     """The table, with columns numbered from 0 and rows indexed by line. Blank lines are kept.
 
     `numbered` says that the first row of numbers is a header.
@@ -55,7 +55,7 @@ def read_text(path: Path, layout: Layout, numbered: bool, **options: Any) -> "pd
         skipinitialspace=layout.delimiter != "\t",
         keep_default_na=False,
         na_values=MISSING,
-        **options,
+        dtype=dtype,
     )
     table.index = pd.RangeIndex(start + 1, start + 1 + len(table), name="line")
     return table

@@ -1,0 +1,128 @@
+"""The speed of Φ through the public calls, as Markdown tables. It takes about ten minutes.
+
+    python benchmarks/phi.py [--pyphi PYTHON]
+
+PYTHON is the interpreter of an environment with PyPhi 1.2.0, made on Python 3.11 by:
+
+    pip install pyphi==1.2.0 pyemd==1.0.0 "numpy<2" "setuptools<80"
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+
+from animatry import phi
+
+# By number of units: how many systems to time, and how many of them to give to PyPhi too.
+SYSTEMS = {3: (1000, 20), 4: (1000, 20), 5: (100, 3), 6: (20, 0), 7: (3, 0), 8: (1, 0)}
+
+
+def dense_systems(n, count, seed=2014):
+    rng = np.random.default_rng([seed, n])
+    return [(rng.random((2**n, n)), rng.integers(2, size=n)) for _ in range(count)]
+
+
+def cpu_seconds(call, systems):
+    """The mean over one pass. Repeating a system would let the CPU learn its branches."""
+    for system in dense_systems(4, 20, seed=0):
+        call(*system)
+    start = time.process_time()
+    for system in systems:
+        call(*system)
+    return (time.process_time() - start) / len(systems)
+
+
+def wall_seconds(call, *arguments, **options):
+    start = time.perf_counter()
+    call(*arguments, **options)
+    return time.perf_counter() - start
+
+
+def row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def table(*headings):
+    print()
+    row(*headings)
+    row(*["---"] * len(headings))
+
+
+def duration(seconds):
+    return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1e3:.3g} ms"
+
+
+def measures():
+    table("Units", "Systems", "IIT 3.0 Φ", "IIT 4.0 structure", "IIT 4.0 φ_s alone")
+    calls = phi.iit3, phi.iit4, lambda tpm, state: phi.batch([tpm], [state], measure="iit4")
+    for n, (count, _) in SYSTEMS.items():
+        row(n, count, *(duration(cpu_seconds(call, dense_systems(n, count))) for call in calls))
+
+
+def beside_pyphi(python):
+    table("Units", "Systems", "PyPhi 1.2.0", "animatry", "Ratio", "With `.concepts`", "Largest gap")
+    for n, (_, count) in SYSTEMS.items():
+        if not count:
+            continue
+        systems = dense_systems(n, count)
+        ours = cpu_seconds(phi.iit3, systems)
+        in_full = cpu_seconds(lambda *system: phi.iit3(*system).concepts, systems)
+        with tempfile.TemporaryDirectory() as folder:  # PyPhi writes a log where it runs.
+            answer = subprocess.check_output(
+                [python.absolute(), Path(__file__).resolve().with_name("phi_pyphi.py")],
+                input=json.dumps([[tpm.tolist(), state.tolist()] for tpm, state in systems]),
+                text=True,
+                cwd=folder,
+            )
+        values, times = np.array(json.loads(answer)).T
+        gap = np.abs(values - [phi.iit3(*system).phi for system in systems]).max()
+        theirs = times.mean()
+        ratio = f"{theirs / ours:,.0f}×"
+        row(n, count, duration(theirs), duration(ours), ratio, duration(in_full), f"{gap:.0e}")
+
+
+def whole_tasks():
+    table("Task", "Wall time")
+    tpms, states = zip(*dense_systems(5, 400), strict=True)
+    for workers, name in ((1, "one core"), (None, "all cores")):
+        seconds = wall_seconds(phi.batch, tpms, states, workers=workers)
+        row(f"`batch` of 400 five-unit systems, {name}", duration(seconds))
+
+    rng = np.random.default_rng(0)
+    for steps in (10**6, 10**7):
+        samples = rng.normal(size=(steps, 4))
+        seconds = wall_seconds(phi.from_recording, samples, workers=1)
+        tracemalloc.start()
+        phi.from_recording(samples, workers=1)
+        peak = tracemalloc.get_traced_memory()[1] / 1e6
+        tracemalloc.stop()
+        row(f"`from_recording`, {steps:,} × 4, one core", f"{duration(seconds)}, {peak:.0f} MB")
+
+    with tempfile.TemporaryDirectory() as folder:
+        for name, values, form, options in (
+            ("a 4-unit TPM", rng.random((16, 4)), "%.17g", ["--state", "1,0,0,1"]),
+            ("a recording of 1,000 × 4", samples[:1000], "%.4f", ["--recording"]),
+            ("a recording of 10,000,000 × 4", samples, "%.4f", ["--recording"]),
+        ):
+            path = Path(folder, "input.csv")
+            np.savetxt(path, values, form, delimiter=",")
+            command = [sys.executable, "-c", "from animatry.cli import app; app()", "phi", path]
+            runs = [wall_seconds(subprocess.check_output, command + options) for _ in range(3)]
+            row(f"`animatry phi` as a process, CSV of {name}", duration(np.median(runs)))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--pyphi", type=Path, metavar="PYTHON")
+    python = parser.parse_args().pyphi
+    measures()
+    if python:
+        beside_pyphi(python)
+    whole_tasks()
