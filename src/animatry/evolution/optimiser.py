@@ -89,7 +89,10 @@ class Search(ABC):
         return {name: np.array(value) for name, value in values.items()}
 
     def best(self, count: int = 1) -> tuple[Population, NDArray[np.float64]]:
-        """Up to `count` of the population as the last `tell` left it, and their fitness."""
+        """Up to `count` of the population as the last `tell` left it, and their fitness.
+
+        A NEAT search that has restarted also offers its earlier champion.
+        """
         if self.generation == 0:
             raise RuntimeError("call tell() before best()")
         if count < 1:

@@ -1,16 +1,33 @@
 """The genomes from which a run starts."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from animatry.evolution.neat.breeding import Rules
 from animatry.evolution.neat.genes import GENE, NEURON, Genomes, Indices
 from animatry.evolution.neat.history import connection_key
+from animatry.evolution.neat.mutation import Rules
+from animatry.evolution.optimiser import Problem
+from animatry.evolution.wiring import Wiring
 from animatry.network import Network, Population
 from animatry.network.timing import best_guess
 
 _FOUNDING = -(1 << 40)  # the key of a neuron that came from no split
+
+
+def minimal(problem: Problem) -> Network:
+    """Every input feeds every output, through the controller's hidden neurons if it has any."""
+    wiring = Wiring(replace(problem, controller=problem.controller.replace(recurrent=False)))
+    return wiring.express(np.zeros((1, wiring.genes)))[0]
+
+
+def randomised(genomes: Genomes, rng: np.random.Generator) -> Genomes:
+    """The same genomes with weights uniform on [-1, 1)."""
+    genes = genomes.genes.copy()
+    links = genes["source"] != NEURON
+    genes["value"][links] = rng.uniform(-1, 1, links.sum())
+    return Genomes(genes, genomes.start)
 
 
 def encode(networks: Sequence[Network], guess: bool) -> tuple[Genomes, Indices]:

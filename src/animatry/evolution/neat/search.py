@@ -1,7 +1,6 @@
 """One run of NEAT, a generation at a time."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,15 +8,39 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from animatry.evolution.neat.breeding import CLONE, UNCHANGED, Breeder
-from animatry.evolution.neat.founders import encode, misfit
-from animatry.evolution.neat.genes import NEURON, Genomes, Indices
+from animatry.evolution.neat.founders import encode, minimal, misfit, randomised
+from animatry.evolution.neat.genes import Genomes, Indices
 from animatry.evolution.neat.history import History
 from animatry.evolution.neat.selection import Standing, select
 from animatry.evolution.neat.settings import Neat
 from animatry.evolution.neat.species import Species
 from animatry.evolution.optimiser import Problem, Search, State
-from animatry.evolution.wiring import Wiring
 from animatry.network import Network, Population
+
+
+class Era(NamedTuple):
+    """The part of a run since its start or its last restart."""
+
+    patience: int
+    """The fewest generations without a record that end it; 0 if nothing does."""
+    restarts: int = 0
+    peak: float = -np.inf
+    climb: int = 0
+    """Generations up to the peak."""
+    plateau: int = 0
+    """Generations since."""
+
+    def after(self, best: float) -> "Era":
+        if best > self.peak:
+            return self._replace(peak=best, climb=self.climb + self.plateau + 1, plateau=0)
+        return self._replace(plateau=self.plateau + 1)
+
+    @property
+    def over(self) -> bool:
+        return self.patience > 0 and self.plateau >= max(self.patience, self.climb)
+
+    def following(self) -> "Era":
+        return Era(self.patience + -(-self.patience // 4), self.restarts + 1)
 
 
 class Generation(NamedTuple):
@@ -25,6 +48,7 @@ class Generation(NamedTuple):
 
     genomes: Genomes
     species: Species
+    era: Era
     ids: Indices
     labels: Indices
     """Places in `species`."""
@@ -32,7 +56,7 @@ class Generation(NamedTuple):
     primed: NDArray[np.bool_]
     markings: int
     """How many had been given once it was bred."""
-    capped: float
+    capped: float = 0.0
     """The share of its offspring for which a cap on size stopped a mutation."""
 
 
@@ -44,40 +68,34 @@ class NeatSearch(Search):
         self._settings = settings
         self._breeder = Breeder(settings, problem)
         self._fitness = np.zeros(settings.population)
+        # The champion of earlier eras. In the population it would soon take over again.
+        self._elder: tuple[Population, NDArray[np.float64]] | None = None
 
     def _populate(self, networks: Sequence[Network], rng: Generator) -> None:
-        size, rules = self._settings.population, self._breeder.rules
-        founders = networks or [self._minimal()]
+        neat, rules = self._settings, self._breeder.rules
+        founders = networks or [minimal(self.problem)]
         for index, network in enumerate(founders):
             if reason := misfit(network, rules):
                 which = f"network {index}" if networks else "the first network"
                 raise ValueError(f"{which} does not fit NEAT's settings: {reason}")
         genomes, innovations = encode(founders, rules.guess)
         self._breeder.history = History.of(innovations)
-        ids = np.arange(size)
+        ids = np.arange(neat.population)
         mothers = ids % len(founders)
         if networks:
             fathers = np.where(ids < len(networks), UNCHANGED, CLONE)
             genomes, _ = self._breeder.breed(genomes, mothers, fathers, rng)
         else:
-            genomes = genomes.take(mothers)
-            free = genomes.genes["source"] != NEURON
-            free |= rules.biases & (genomes.genes["marking"] >= rules.inputs)
-            genomes.genes["value"][free] = rng.uniform(-1, 1, free.sum())
-        species, labels = Species.none(self._settings.threshold).admit(
-            genomes, ids[:0], self._settings
-        )
+            genomes = randomised(genomes.take(mothers), rng)
+        species, labels = Species.none(neat.threshold).admit(genomes, ids[:0], neat)
+        # With noise a record is mostly luck, and going without one shows nothing.
+        era = Era(0 if networks or self.problem.noisy else neat.restart)
         cycles = np.array([network.cycles for network in founders])[mothers]
         # Priming changes nothing in a network without delays, so its offspring may have it.
-        primed = [n.primed or (rules.guess and not n.delayed.any()) for n in founders]
+        primed = np.array([n.primed or (rules.guess and not n.delayed.any()) for n in founders])
         self._told = Generation(
-            genomes, species, ids, labels, cycles, np.array(primed)[mothers], self._markings, 0.0
+            genomes, species, era, ids, labels, cycles, primed[mothers], self._markings
         )
-
-    def _minimal(self) -> Network:
-        shape = self.problem.controller.replace(recurrent=False)
-        wiring = Wiring(replace(self.problem, controller=shape))
-        return wiring.express(np.zeros((1, wiring.genes)))[0]
 
     @property
     def _markings(self) -> int:
@@ -90,34 +108,47 @@ class NeatSearch(Search):
     def _breed(self, rng: Generator) -> Generation:
         told, neat, standing = self._told, self._settings, self._standing
         best = standing.fitness[standing.champions]
-        species = told.species._replace(
-            record=np.maximum(best, told.species.record),
-            stale=np.where(best > told.species.record, 0, told.species.stale + 1),
-        )
+        era = told.era.after(float(best.max()))
+        if era.over:
+            return self._restart(era.following(), rng)
+
+        species = told.species.after(best)
         if neat.selection == "species":
             species = species._replace(representatives=told.genomes.take(standing.champions))
         plan = select(standing, species.stale, neat, rng)
-
+        kept, born = len(plan.survivors), len(plan.mothers)
         mothers = np.append(plan.survivors, plan.mothers)
-        fathers = np.append(np.full(len(plan.survivors), UNCHANGED), plan.fathers)
+        fathers = np.append(np.full(kept, UNCHANGED), plan.fathers)
         genomes, capped = self._breeder.breed(told.genomes, mothers, fathers, rng)
 
         continued, labels = np.unique(told.labels[mothers], return_inverse=True)
-        species, labels = species.only(continued).admit(
-            genomes, labels[: len(plan.survivors)], neat
-        )
-        born = len(plan.mothers)
-        ids = np.append(told.ids[plan.survivors], told.ids[-1] + 1 + np.arange(born))
-        cycles, primed = told.cycles[mothers], told.primed[mothers]
+        species, labels = species.only(continued).admit(genomes, labels[:kept], neat)
+        ids, cycles, primed = self._ids(plan.survivors), told.cycles[mothers], told.primed[mothers]
         return Generation(
-            genomes, species, ids, labels, cycles, primed, self._markings, capped / born
+            genomes, species, era, ids, labels, cycles, primed, self._markings, capped / born
         )
+
+    def _restart(self, era: Era, rng: Generator) -> Generation:
+        neat, nobody = self._settings, np.zeros(0, np.int64)
+        founder, _ = encode([minimal(self.problem)], self._breeder.rules.guess)
+        genomes = randomised(founder.take(np.zeros(neat.population, np.int64)), rng)
+        species, labels = Species.none(neat.threshold).admit(genomes, nobody, neat)
+        ids = self._ids(nobody)
+        return self._told._replace(
+            genomes=genomes, species=species, era=era, ids=ids, labels=labels, capped=0.0
+        )
+
+    def _ids(self, survivors: Indices) -> Indices:
+        old = self._told.ids
+        return np.append(old[survivors], old[-1] + 1 + np.arange(len(old) - len(survivors)))
 
     def _express(self, genomes: Genomes, cycles: Indices, primed: NDArray[np.bool_]) -> Population:
         rules = self._breeder.rules
         return genomes.express(rules.inputs, rules.outputs, cycles, primed, rules.guess)
 
     def _select(self, fitness: NDArray[np.float64]) -> None:
+        if self._bred.era.restarts > self._told.era.restarts:
+            self._elder = self._best(1)
         self._settle(self._bred, fitness)
 
     def _settle(self, generation: Generation, fitness: NDArray[np.float64]) -> None:
@@ -127,17 +158,28 @@ class NeatSearch(Search):
     def _best(self, count: int) -> tuple[Population, NDArray[np.float64]]:
         told, best = self._told, self._standing.order[:count]
         networks = self._express(told.genomes.take(best), told.cycles[best], told.primed[best])
-        return networks, self._fitness[best]
+        if self._elder is None:
+            return networks, self._fitness[best]
+        elder, its_fitness = self._elder
+        fitness = np.append(its_fitness, self._fitness[best])
+        order = np.argsort(-fitness, kind="stable")[: len(best)]
+        return Population.join([elder, networks]).take(order), fitness[order]
 
     def _log(self) -> dict[str, float]:
-        return {"species": len(self._told.species.record), "capped": self._told.capped}
+        told = self._told
+        figures = {"species": len(told.species.record), "capped": told.capped}
+        return figures | ({"restarts": told.era.restarts} if self._settings.restart else {})
 
     def _save(self) -> dict[str, Any]:
         values = self._told._asdict()
         genomes, species = values.pop("genomes"), values.pop("species")._asdict()
         representatives = species.pop("representatives")
+        era = values.pop("era")._asdict()
+        if self._elder:
+            values |= self._elder[0].to_arrays("elder_") | {"elder_fitness": self._elder[1]}
         return {
             **values,
+            **era,
             **species,
             **genomes._asdict(),
             "representative_genes": representatives.genes,
@@ -152,6 +194,7 @@ class NeatSearch(Search):
         generation = Generation(
             Genomes(state["genes"], state["start"]),
             Species(representatives, state["record"], state["stale"], float(state["threshold"])),
+            Era._make(state[name].item() for name in Era._fields),
             state["ids"],
             state["labels"],
             state["cycles"],
@@ -160,3 +203,5 @@ class NeatSearch(Search):
             float(state["capped"]),
         )
         self._settle(generation, state["fitness"])
+        if generation.era.restarts:
+            self._elder = Population.from_arrays(state, "elder_"), state["elder_fitness"]

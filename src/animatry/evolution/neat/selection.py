@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from animatry.evolution.neat.settings import Neat
 
 Floats = NDArray[np.float64]
+_PRESSURE = 4  # the power of its rank by which a genome earns offspring for its species
 
 
 class Standing(NamedTuple):
@@ -71,7 +72,7 @@ def select(standing: Standing, stale: Indices, neat: "Neat", rng: Generator) -> 
         others = others[(-worth / members[species])[others].argsort(kind="stable")]
         parents = survivors = np.sort(np.append(survivors, others)[:places])
     else:
-        worth = (1 - standing.rank / len(order)) ** 2
+        worth = (1 - standing.rank / len(order)) ** _PRESSURE
         parents = eligible[(standing.local_rank < neat.survival * members[species])[eligible]]
 
     parents = parents[species[parents].argsort(kind="stable")]

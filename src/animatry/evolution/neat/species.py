@@ -28,6 +28,11 @@ class Species(NamedTuple):
         nobody = Genomes(np.empty(0, GENE), np.zeros(1, np.int64))
         return cls(nobody, np.zeros(0), np.zeros(0, np.int64), threshold)
 
+    def after(self, best: NDArray[np.float64]) -> "Species":
+        """With the records brought up to date, given each one's best fitness now."""
+        stale = np.where(best > self.record, 0, self.stale + 1)
+        return self._replace(record=np.maximum(best, self.record), stale=stale)
+
     def only(self, kept: Indices) -> "Species":
         genomes = self.representatives.take(kept)
         return Species(genomes, self.record[kept], self.stale[kept], self.threshold)
