@@ -9,7 +9,7 @@ import pytest
 from animatry.lanes import LaneError, logistic
 from animatry.lanes.functions import FUNCTIONS
 from animatry.lanes.trace import Graph
-from animatry.lanes.vector import Instructions, address
+from animatry.lanes.vector import Instructions
 
 PRECISIONS = [np.float32, np.float64]
 WIDTH = 16
@@ -21,12 +21,13 @@ def on_lanes(function, dtype, *arguments):
     results = function(*(graph.load(row) for row in range(len(arguments))))
     results = results if isinstance(results, list) else [results]
     program, constants = graph.finish(dict(enumerate(results, len(arguments))))
-    run = Instructions(dtype, WIDTH).program(program)
+    instructions = Instructions(dtype, WIDTH)
+    run, pointer = instructions.program(program), instructions.pointer
 
     @numba.njit
     def loop(table, constants):
         for block in range(len(table)):
-            run(address(table, block * table[0].size), address(constants, 0))
+            run(pointer(table[block]), pointer(constants))
 
     count = len(arguments[0])
     rows = np.zeros((len(arguments) + len(results), -(-count // WIDTH) * WIDTH), dtype)

@@ -61,9 +61,10 @@ def run(
         for name, condition in experiment.conditions.items()
     ]
     own = runs[share[0] - 1 :: share[1]]
+    gpu = any(condition.protocol.device == "cuda" for condition in experiment.conditions.values())
     with claim(experiment, folder, Share(*share)):
         with (
-            open_pool(workers, scheduler, len(own)) as pool,
+            open_pool(workers, scheduler, len(own), gpu) as pool,
             progress_bar(folder.name, progress) as watch,
         ):
             drive(own, pool, watch)
@@ -102,7 +103,7 @@ def paper_experiments(
             experiment = Experiment.load(studies.experiment_file(name), changes, quick)
             studies.study_of(experiment.study)
         except ValueError as error:
-            if study:
+            if study or "unknown setting" not in str(error):
                 raise
             advice = "A setting of one study needs its name, as in `animatry reproduce reaching`"
             raise type(error)(f"in the {name} study:\n{error}\n{advice}") from None

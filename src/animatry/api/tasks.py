@@ -62,10 +62,10 @@ def replay(
     network = network if isinstance(network, Network) else Network.load(network)
     saved = dict(network.about.get("task", {}))
     name = saved.pop("name", None)
-    if task is None and name not in TASKS:
+    if task is None and (name not in TASKS or name == "gym"):  # whose ids can import modules
         raise ValueError(
-            f"the network's task ({name or 'unnamed'}) is not a built-in one: give its file, or "
-            f"one of {', '.join(TASKS)}, with --task"
+            f"the network's task ({name or 'unnamed'}) is not part of animatry, so it must be asked "
+            f"for: give --task its file, or one of {', '.join(TASKS)}"
         )
     chosen = _task(task or name, settings or {}, {name: saved})
     shown = film(Evaluator(chosen), network, draw(chosen, episode + 1, seed).take(episode))

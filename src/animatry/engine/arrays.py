@@ -27,12 +27,12 @@ class _Values(np.ndarray[Any, Any]):
 class ArrayWorld:
     """Episodes in progress. Call `sense` and `act` in turn."""
 
-    def __init__(self, task: Task, episodes: Episodes) -> None:
+    def __init__(self, task: Task, episodes: Episodes, watch: Any = None) -> None:
         self.task, self.episodes = task, episodes
         self.values = episodes.start.copy()
         """(fields, episodes)"""
         self.steps = 0
-        self._step = Step(task, episodes, self._delay)
+        self._step = Step(task, episodes, self._delay, watch)
         self._lines: list[deque[Any]] = []
         self._line = 0
 

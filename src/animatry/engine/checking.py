@@ -1,12 +1,14 @@
 """Find a task's faults before it is evolved on."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from animatry.engine.arrays import ArrayWorld
 from animatry.engine.episodes import Episodes, draw
 from animatry.engine.evaluation import Evaluator, Precision
+from animatry.engine.external import ExternalTask
 from animatry.engine.film import film
 from animatry.engine.scoring import final_scores
 from animatry.engine.state import STEP, TaskError
@@ -28,7 +30,17 @@ def rehearse(task: Task) -> Scores:
             raise TaskError(f'the task needs a tuple that names its {kind}: {kind} = ("first",)')
     if tuple(task.output_range) not in ((0, 1), (-1, 1)):
         raise TaskError("output_range must be (-1, 1) or (0, 1); scale the outputs in `act`")
-    episodes = draw(task, task.cases or 3)
+    if isinstance(task, ExternalTask):
+        idle = [Network.build(len(task.inputs), len(task.outputs))] * 2
+        return Evaluator(task).evaluate(idle, draw(task, 1))
+    episodes, again = (draw(task, task.cases or 3) for _ in range(2))
+    if not (
+        np.array_equal(episodes.start, again.start)
+        and np.array_equal(episodes.tables, again.tables)
+    ):
+        raise TaskError(
+            "it gave other episodes for the same seed: draw only from its `rng`", task.start
+        )
     trace(task, episodes, np.dtype(np.float32))
     return final_scores(task, episodes, np.repeat(episodes.start[:, None], 2, axis=1))
 
@@ -39,25 +51,16 @@ def check(task: Task, seed: int = 0) -> Scores:
     Episodes may be chaotic, so the forms are compared one step at a time, from shared states.
     Returns the network's scores.
     """
-    rehearse(task)
-    episodes, again = (draw(task, task.cases or _EPISODES, seed) for _ in range(2))
-    if not (
-        np.array_equal(episodes.start, again.start)
-        and np.array_equal(episodes.tables, again.tables)
-    ):
-        raise TaskError("`start` gave other episodes for the same seed: draw only from its `rng`")
+    scores = rehearse(task)
+    if isinstance(task, ExternalTask):
+        return scores
+    episodes = draw(task, task.cases or _EPISODES, seed)
     rng, inputs, outputs = np.random.default_rng(seed), len(task.inputs), len(task.outputs)
     links = [(i, inputs + o, rng.normal(0, 0.5)) for i in range(inputs) for o in range(outputs)]
     activation = "sigmoid" if task.output_range[0] == 0 else "tanh"
     network = Network.build(inputs, outputs, links, activation=activation)
 
-    world = ArrayWorld(task, episodes)
-    for step in range(min(task.duration, _MOST_STEPS)):
-        stimuli = world.sense()
-        _require_numbers(stimuli[:, ~world.done], [f"the input {n!r}" for n in task.inputs], step)
-        world.act(network.run(np.nan_to_num(stimuli.T)).T)
-        _require_numbers(world.values, [f"s.{name}" for name in episodes.fields], step)
-
+    _look_for_nan(task, network, episodes)
     _compare(task, network, episodes, "float64")
     scores = _compare(task, network, episodes, "float32")
     task.factors(scores)
@@ -65,13 +68,18 @@ def check(task: Task, seed: int = 0) -> Scores:
     return scores
 
 
-def _require_numbers(values: np.ndarray, names: Sequence[str], step: int) -> None:
-    if np.isnan(values).any():
-        row = np.isnan(values).any(axis=1).argmax()
-        raise TaskError(
-            f"{names[row]} became NaN in step {step}. Look for 0/0, or the root or log of a "
-            "negative number"
-        )
+def _look_for_nan(task: Task, network: Network, episodes: Episodes) -> None:
+    def require_number(name: str, value: Any, culprit: Any = None) -> None:
+        if (np.isnan(value) & ~world.done).any():
+            advice = "Look for 0/0, or the root or log of a negative number"
+            raise TaskError(f"{name} became NaN in step {world.steps}. {advice}", culprit)
+
+    world = ArrayWorld(task, episodes, lambda name, value: require_number(f"s.{name}", value))
+    for _ in range(min(task.duration, _MOST_STEPS)):
+        stimuli = world.sense()
+        for name, values in zip(task.inputs, stimuli, strict=True):
+            require_number(f"the input {name!r}", values, task.sense)
+        world.act(network.run(np.nan_to_num(stimuli.T)).T)
 
 
 def _compare(task: Task, network: Network, episodes: Episodes, precision: Precision) -> Scores:
@@ -101,8 +109,8 @@ def _compare(task: Task, network: Network, episodes: Episodes, precision: Precis
         world.act(np.nan_to_num(activity[:, step, inputs:].T))
     if len(faults) > compared * (_BORDERLINE if precision == "float32" else 0):
         advice = {
-            "float64": "Look for random numbers or changing values from outside the state, for "
-            "arithmetic across episodes, and for adding two flags",
+            "float64": "Look for a sum of two flags, which NumPy takes as `or`, and for a "
+            "comparison that rounding can tip",
             "float32": "Evolution uses float32, which keeps 7 digits: avoid small differences of "
             "large numbers",
         }

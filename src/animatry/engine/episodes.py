@@ -63,13 +63,14 @@ def draw(task: Task, episodes: int | None = None, seed: Seed = 0) -> Episodes:
     rng = np.random.default_rng(seed)
     first = task.start(rng, count)
     if not isinstance(first, Mapping):
-        raise TaskError(f"`start` must return a dict of fields, not {type(first).__name__}")
+        raise TaskError(f"it must return a dict of fields, not {type(first).__name__}", task.start)
     fields: dict[str, Any] = {}
     tables: dict[str, Any] = {}
     flags = set()
     for name, given in first.items():
         value = np.asarray(given)
-        _check(name, value, count, task.duration)
+        if fault := _fault(name, value, count, task.duration):
+            raise TaskError(fault, task.start)
         (tables if value.ndim == 2 else fields)[name] = value
         if value.dtype == bool or name == DONE:
             flags.add(name)
@@ -82,15 +83,14 @@ def draw(task: Task, episodes: int | None = None, seed: Seed = 0) -> Episodes:
     return Episodes(tuple(fields), frozenset(flags), start, tuple(tables), stacked.astype(float))
 
 
-def _check(name: str, value: NDArray[Any], episodes: int, steps: int) -> None:
+def _fault(name: str, value: NDArray[Any], episodes: int, steps: int) -> str:
     if name == STEP or name.startswith("_") or hasattr(State, name):
-        raise TaskError(f"`start` cannot call a field {name!r}: the engine uses that name")
+        return f"a field cannot be called {name!r}: the engine uses that name"
     if value.dtype.kind not in "biuf":
-        raise TaskError(f"`start` must give numbers for {name!r}, not {value.dtype}")
+        return f"{name!r} must be numbers, not {value.dtype}"
     if value.shape not in ((), (episodes,), (episodes, steps)):
-        raise TaskError(
-            f"`start` gave {name!r} the shape {value.shape}. It must be one number, one for each "
+        return (
+            f"it gave {name!r} the shape {value.shape}. A field is one number, one for each "
             f"episode {(episodes,)}, or a table of episodes by steps {(episodes, steps)}"
         )
-    if np.isnan(value).any():
-        raise TaskError(f"`start` gave NaN for {name!r}")
+    return f"it gave NaN for {name!r}" if np.isnan(value).any() else ""

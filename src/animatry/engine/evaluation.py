@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
+from animatry.engine import cuda
+from animatry.engine.cpu import choose_blocks, launch
 from animatry.engine.episodes import Episodes, Seed, draw
-from animatry.engine.launch import choose_blocks, launch
-from animatry.engine.rollout import Job, compile_rollout
+from animatry.engine.external import ExternalTask, play_all
+from animatry.engine.rollout import Job, Sizes
 from animatry.engine.scoring import final_scores
 from animatry.engine.state import STEP
 from animatry.engine.task import Scores, Script, Task
@@ -19,7 +21,10 @@ from animatry.network.schedule import FIRST_NEURON, Schedule, schedule
 
 Controllers = Network | Script | Iterable[Network] | Iterable[Script]
 Precision = Literal["float32", "float64"]
+Device = Literal["cpu", "cuda"]
 MOST_RECORDED_BYTES = 2**31
+MOST_PAIRS = 20_000_000
+_NO_ROWS = np.empty(0, np.int32)
 
 
 @dataclass(frozen=True)
@@ -36,14 +41,21 @@ class Recording:
 class Evaluator:
     """A task traced once, for a loop that evaluates it many times."""
 
-    def __init__(self, task: Task, precision: Precision = "float32") -> None:
+    def __init__(
+        self, task: Task, precision: Precision = "float32", device: Device = "cpu"
+    ) -> None:
         if not isinstance(task, Task):
             raise TypeError(f"expected a task, such as Reaching(), not {task!r}")
-        self.task, self.dtype = task, np.dtype(precision)
+        if precision not in get_args(Precision) or device not in get_args(Device):
+            raise ValueError("the precision is float32 or float64, and the device cpu or cuda")
+        if device == "cuda":
+            if precision != "float32" or isinstance(task, ExternalTask):
+                raise ValueError("CUDA runs only tasks that compile to lanes, and only in float32")
+            cuda.require_gpu()
+        self.task, self.dtype, self.device = task, np.dtype(precision), device
         self.width: int | None = None
         """Lanes in a block, if not the quickest. It never changes a result."""
         self._traces: dict[object, TracedTask] = {}
-        self._kernels: dict[object, Any] = {}
 
     def evaluate(
         self, controllers: Controllers, episodes: Episodes, workers: int | None = 1
@@ -54,10 +66,10 @@ class Evaluator:
     def record(
         self, controllers: Controllers, episodes: Episodes, every: int = 1, workers: int | None = 1
     ) -> Recording:
-        """Scores, and a frame every so many steps."""
+        """Scores, and a frame every so many steps. Recording is always done on the CPU."""
         if every < 1:
             raise ValueError(f"every must be at least 1, not {every}")
-        return self._run(controllers, episodes, every, workers)
+        return self._run(controllers, episodes, min(every, self.task.duration), workers)
 
     def _run(
         self, controllers: Controllers, episodes: Episodes, every: int, workers: int | None
@@ -77,78 +89,91 @@ class Evaluator:
     def _roll(
         self, controller: Population | Script, episodes: Episodes, every: int, workers: int | None
     ) -> Recording:
-        task, dtype = self.task, self.dtype
+        task, inputs, outputs = self.task, len(self.task.inputs), len(self.task.outputs)
         if episodes.tables.shape[1] != task.duration:
             raise ValueError("these episodes were drawn for a task with another number of steps")
-        traced, plan, alike, neurons = self._prepare(controller, episodes)
-        networks, count = len(plan.plans), len(episodes)
-        width, mixed = choose_blocks(networks, count, alike, dtype)
-        width = self.width or width
-        names = episodes.fields + episodes.table_names
-        rows = (
-            np.r_[-1 - np.arange(len(names)), FIRST_NEURON + np.arange(neurons.max())]
-            if every
-            else _NO_ROWS
-        )
-        job = Job(
-            task.duration,
-            networks * count if mixed else count,
-            traced.constants,
-            traced.delays,
-            np.ascontiguousarray(episodes.start, dtype),
-            np.ascontiguousarray(episodes.tables, dtype),
-            *plan,
-            np.empty((len(episodes.fields), networks * count)),
-            every,
-            rows,
-            _frames(networks * count, -(-task.duration // every) if every else 0, len(rows), dtype),
-        )
-        key = id(traced), width, mixed
-        if key not in self._kernels:
-            self._kernels[key] = compile_rollout(traced.shape, dtype, width, mixed)
-        launch(self._kernels[key], job, traced.shape, width, mixed, workers)
+        if isinstance(controller, Script):
+            traced, neurons = self._traced(episodes, controller), np.array([inputs + outputs])
+            plan, alike = Schedule.idle(inputs + outputs, self.dtype), False
+        elif (controller.inputs, controller.outputs) != (inputs, outputs):
+            raise ValueError(
+                f"{type(task).__name__} has {inputs} inputs and {outputs} outputs, but the "
+                f"networks have {controller.inputs} and {controller.outputs}"
+            )
+        elif isinstance(task, ExternalTask):
+            return self._play(task, controller, episodes, every)
+        else:
+            traced, neurons = self._traced(episodes, None), controller.neurons
+            plan, alike = schedule(controller, self.dtype)
 
-        final = job.final.reshape(-1, networks, count)
-        scores = final_scores(task, episodes, final)
+        networks, count = len(neurons), len(episodes)
+        names, rows = episodes.fields + episodes.table_names, _NO_ROWS
+        if every:
+            rows = np.r_[-1 - np.arange(len(names)), FIRST_NEURON + np.arange(neurons.max())]
+        frames = self._blank_frames(networks, count, every, len(rows))
+        on_gpu = self.device == "cuda" and not every
+        width, mixed = choose_blocks(networks, count, alike and not on_gpu, self.dtype)
+        span, edges = (networks * count, len(plan.weights) // networks) if mixed else (count, 0)
+        sizes = Sizes(task.duration, count, networks * count, span, edges, every, *frames.shape[2:])
+        job = Job(
+            np.array(sizes, np.int32),
+            traced.delays,
+            rows.astype(np.int32),
+            plan.plans,
+            plan.writes,
+            plan.sources,
+            plan.weights,
+            traced.constants,
+            np.ascontiguousarray(episodes.start, self.dtype),
+            np.ascontiguousarray(episodes.tables, self.dtype),
+            np.empty((len(episodes.fields), networks, count), self.dtype),
+            frames,
+        )
+        if on_gpu:
+            cuda.QUEUE.launch(job, traced.shape)
+        else:
+            launch(job, traced.shape, self.width or width, mixed, workers)
+
+        scores = final_scores(task, episodes, job.final.astype(float))
         if not every:
-            return Recording({}, job.frames, scores)
-        frames = job.frames.reshape(networks, count, *job.frames.shape[1:])
-        frames[final[names.index(STEP), ..., None] <= every * np.arange(frames.shape[2])] = np.nan
+            return Recording({}, frames, scores)
+        lengths = job.final[names.index(STEP), ..., None]
+        frames[lengths <= every * np.arange(frames.shape[2])] = np.nan
         for network, size in enumerate(neurons):
             frames[network, ..., len(names) + size :] = np.nan
         state = {name: frames[..., i] for i, name in enumerate(names) if not name.startswith("_")}
         return Recording(state, frames[..., len(names) :], scores)
 
-    def _prepare(
-        self, controller: Population | Script, episodes: Episodes
-    ) -> tuple[TracedTask, Schedule, bool, NDArray[np.int64]]:
-        """The traced task, the schedule, whether topologies are alike, and each one's neurons."""
-        inputs, outputs = len(self.task.inputs), len(self.task.outputs)
-        script = controller if isinstance(controller, Script) else None
+    def _traced(self, episodes: Episodes, script: Script | None) -> TracedTask:
         key = episodes.fields, episodes.flags, episodes.table_names, script and script.control
         if key not in self._traces:
-            self._traces.setdefault(key, trace(self.task, episodes, self.dtype, script))
-        if isinstance(controller, Script):
-            plan = Schedule.idle(inputs + outputs, self.dtype)
-            return self._traces[key], plan, False, np.array([inputs + outputs])
-        if (controller.inputs, controller.outputs) != (inputs, outputs):
+            self._traces[key] = trace(self.task, episodes, self.dtype, script)
+        return self._traces[key]
+
+    def _play(
+        self, task: ExternalTask, networks: Population, episodes: Episodes, every: int
+    ) -> Recording:
+        frames = self._blank_frames(len(networks), len(episodes), every, networks.neurons.max())
+        frames[:] = np.nan
+        scores = play_all(task, networks, episodes, every, frames)
+        steps = np.where(np.isnan(frames[..., 0]), np.nan, every * np.arange(frames.shape[2]))
+        return Recording({STEP: steps}, frames, scores)
+
+    def _blank_frames(self, networks: int, episodes: int, every: int, rows: int) -> NDArray[Any]:
+        if networks * episodes > MOST_PAIRS:
             raise ValueError(
-                f"{type(self.task).__name__} has {inputs} inputs and {outputs} outputs, but the "
-                f"networks have {controller.inputs} and {controller.outputs}"
+                f"{networks} networks in {episodes} episodes are more than the limit of "
+                f"{MOST_PAIRS:,} pairs in one call; evaluate fewer at a time"
             )
-        return self._traces[key], *schedule(controller, self.dtype), controller.neurons
-
-
-_NO_ROWS = np.empty(0, np.int64)
-
-
-def _frames(pairs: int, frames: int, rows: int, dtype: np.dtype[Any]) -> NDArray[Any]:
-    if (size := pairs * frames * rows * dtype.itemsize) > MOST_RECORDED_BYTES:
-        raise ValueError(
-            f"this recording would take {size / 1e9:.1f} GB; the limit is 2 GB. "
-            "Record fewer networks or episodes at a time, or raise `every`"
-        )
-    return np.empty((pairs, frames, rows), dtype)
+        frames = -(-self.task.duration // every) if every else 0
+        if (
+            size := networks * episodes * frames * int(rows) * self.dtype.itemsize
+        ) > MOST_RECORDED_BYTES:
+            raise ValueError(
+                f"this recording would take {size / 1e9:.1f} GB; the limit is 2 GB. "
+                "Record fewer networks or episodes at a time, or raise `every`"
+            )
+        return np.empty((networks, episodes, frames, rows), self.dtype)
 
 
 def _stacked(parts: list[Recording]) -> Recording:
@@ -171,13 +196,15 @@ def evaluate(
     seed: Seed = 0,
     workers: int | None = None,
     precision: Precision = "float32",
+    device: Device = "cpu",
 ) -> Scores:
     """Run every network, or script, through the same episodes.
 
     Returns each of the task's scores as (networks, episodes). `episodes` is 100 by default, or
     all the cases of a task that lists them. `workers` is all cores by default.
     """
-    return Evaluator(task, precision).evaluate(networks, draw(task, episodes, seed), workers)
+    evaluator = Evaluator(task, precision, device)
+    return evaluator.evaluate(networks, draw(task, episodes, seed), workers)
 
 
 def record(

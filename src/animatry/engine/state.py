@@ -3,6 +3,7 @@
 import difflib
 import math
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,16 @@ NOISE_KEYS = ("_key0", "_key1")  # two, because float32 holds only 24 bits exact
 
 
 class TaskError(ValueError):
-    """A task that breaks the contract."""
+    """A task that breaks the contract. `culprit` is its function at fault, if that has returned."""
+
+    def __init__(self, message: str, culprit: Any = None) -> None:
+        code = getattr(culprit, "__code__", None)
+        place = (
+            f"{Path(code.co_filename).name}, line {code.co_firstlineno}, in {code.co_name}: "
+            if code
+            else ""
+        )
+        super().__init__(place + message)
 
 
 class State:
@@ -24,8 +34,10 @@ class State:
         fixed: frozenset[str] = frozenset(),
         stream: int = 0,
         delay: Callable[[Any, int], Any] | None = None,
+        watch: Callable[[str, Any], None] | None = None,
     ) -> None:
-        vars(self).update(fields, _fixed=fixed | {STEP}, _draws=2 * stream << 16, _delay=delay)
+        own = {"_fixed": fixed | {STEP}, "_draws": stream << 16, "_delay": delay, "_watch": watch}
+        vars(self).update(fields, **own)
 
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(self._unknown(name))
@@ -35,10 +47,12 @@ class State:
             raise TaskError(self._unknown(name))
         if name in self._fixed:
             raise TaskError(f"s.{name} is set by the engine at each step and cannot be assigned")
+        if self._watch:
+            self._watch(name, value)
         vars(self)[name] = value
 
     def _unknown(self, name: str) -> str:
-        close = difflib.get_close_matches(name, vars(self), 1)
+        close = difflib.get_close_matches(name, [n for n in vars(self) if n[0] != "_"], 1)
         advice = f"did you mean {close[0]!r}?" if close else "give it a first value in `start`"
         return f"the state has no field {name!r}; {advice}"
 

@@ -20,28 +20,32 @@ class Step:
     task: Task
     episodes: Episodes
     delay: Callable[[Any, int], Any]
+    watch: Callable[[str, Any], None] | None = None
+    """Sees each assignment to the state, while the task's own line is still on the stack."""
 
     def sense(
         self, fields: Fields, script: Script | None = None
     ) -> tuple[Sequence[Any], dict[str, Any]]:
         """The inputs, then a script's outputs if there is one; and the fields that changed."""
         s = self._state(fields, stream=0)
-        values = _counted(self.task.sense(s), self.task.inputs, "`sense`", "inputs")
+        values = _counted(self.task.sense(s), self.task.inputs, "inputs", self.task.sense)
         if script:
             outputs = script.control(self.task, s, values)
-            values += _counted(outputs, self.task.outputs, "the script", "outputs")
+            values += _counted(outputs, self.task.outputs, "outputs", script.control)
         return values, self._changes(fields, s)
 
     def act(self, fields: Fields, outputs: Sequence[Any]) -> dict[str, Any]:
         """The fields that changed."""
         s = self._state(fields, stream=1)
         if self.task.act(s, tuple(outputs)) is not None:
-            raise TaskError("`act` must assign to the state's fields, and return nothing")
+            raise TaskError(
+                "it must assign to the state's fields, and return nothing", self.task.act
+            )
         vars(s)[STEP] = s.step + 1
         return self._changes(fields, s)
 
     def _state(self, fields: Fields, stream: int) -> State:
-        return State(fields, frozenset(self.episodes.table_names), stream, self.delay)
+        return State(fields, frozenset(self.episodes.table_names), stream, self.delay, self.watch)
 
     def _changes(self, before: Fields, s: State) -> dict[str, Any]:
         changes = {}
@@ -59,12 +63,13 @@ class Step:
         return changes
 
 
-def _counted(values: Any, names: Sequence[str], source: str, kind: str) -> tuple[Any, ...]:
+def _counted(values: Any, names: Sequence[str], kind: str, source: Any) -> tuple[Any, ...]:
     if not isinstance(values, tuple | list):
-        raise TaskError(f"{source} must return a tuple of {kind}: ({', '.join(names)},)")
+        raise TaskError(f"it must return a tuple of {kind}: ({', '.join(names)},)", source)
     if len(values) != len(names):
         raise TaskError(
-            f"{source} returned {len(values)} values, but the task names {len(names)} {kind}: "
-            + ", ".join(names)
+            f"it returned {len(values)} values, but the task names {len(names)} {kind}: "
+            + ", ".join(names),
+            source,
         )
     return tuple(values)

@@ -5,13 +5,14 @@ number moves the other's: its fields, then its tables, then two rows for each de
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from animatry.engine.episodes import Episodes
-from animatry.engine.state import DONE, STEP
+from animatry.engine.state import DONE, STEP, TaskError
 from animatry.engine.step import Step
 from animatry.engine.task import Script, Task
 from animatry.lanes.trace import Graph, Program
@@ -32,6 +33,13 @@ class Shape:
     act_constants: int
     """Where the constants of `act` begin."""
 
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.sense, self.act))
+
+    def __hash__(self) -> int:
+        return self._hash  # it is looked up at every launch
+
     @property
     def rows(self) -> int:
         return self.fields + self.tables + 2 * self.lines
@@ -41,14 +49,26 @@ class Shape:
 class TracedTask:
     shape: Shape
     constants: NDArray[Any]
-    delays: NDArray[np.int64]
+    delays: NDArray[np.int32]
     """The length of each delay line."""
 
 
 def trace(
     task: Task, episodes: Episodes, dtype: np.dtype[Any], script: Script | None = None
 ) -> TracedTask:
-    """Run `sense` and `act` once each, on lanes."""
+    """Run `sense` and `act` on lanes, twice, to see that they depend on nothing but the state."""
+    first, again = (_trace(task, episodes, dtype, script) for _ in range(2))
+    if first.shape != again.shape or first.constants.tobytes() != again.constants.tobytes():
+        raise TaskError(
+            "`sense` and `act` are compiled from one call, but they gave other numbers in a second. "
+            "For noise use s.normal() or s.uniform(), and keep whatever changes in the state"
+        )
+    return first
+
+
+def _trace(
+    task: Task, episodes: Episodes, dtype: np.dtype[Any], script: Script | None
+) -> TracedTask:
     rows = {name: -1 - i for i, name in enumerate(episodes.fields + episodes.table_names)}
     delays: list[int] = []
     stores: dict[int, Any] = {}
@@ -81,5 +101,5 @@ def trace(
     return TracedTask(
         Shape(sense, act, *counts, rows.get(DONE, 0), len(sense_constants)),
         np.array(sense_constants + act_constants, dtype),
-        np.array(delays, np.int64),
+        np.array(delays, np.int32),
     )

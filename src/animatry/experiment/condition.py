@@ -12,9 +12,9 @@ import numpy as np
 
 from animatry.engine import Episodes, Scores, Task, draw
 from animatry.engine.episodes import USUAL_EPISODES
+from animatry.engine.fitness import Floats, Terms, fitness_of, require_finite
 from animatry.evolution import Controller, Optimiser
 from animatry.experiment.fingerprint import fingerprint
-from animatry.experiment.fitness import Floats, Terms, fitness_of, require_finite
 from animatry.experiment.protocol import Protocol
 from animatry.measures import Measure
 from animatry.network import Network, Population

@@ -7,9 +7,9 @@ import numpy as np
 
 from animatry.engine import Evaluator
 from animatry.engine.faults import explain
+from animatry.engine.fitness import zero_terms
 from animatry.engine.scoring import defined_mean
 from animatry.experiment.condition import Condition, Purpose
-from animatry.experiment.fitness import zero_terms
 from animatry.experiment.history import Arrays, History, Ranked
 
 STRETCH_SECONDS = 2.0  # so much work is lost at most when a run is killed

@@ -6,16 +6,17 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 from animatry.engine import Evaluator
-from animatry.engine.launch import cores
+from animatry.engine.cpu import cores
 from animatry.experiment.condition import Condition
 
+_RUNS_ON_A_GPU = 128
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"), "1")
 
 
@@ -35,15 +36,20 @@ def perform(job: Callable[..., Any], condition: bytes, threads: int, *arguments:
 @lru_cache(maxsize=16)
 def _unpacked(packed: bytes) -> tuple[Condition, Evaluator]:
     condition = pickle.loads(packed)  # made by this command, never read from a file
-    return condition, Evaluator(condition.task)
+    return condition, Evaluator(condition.task, device=condition.protocol.device)
 
 
 @contextmanager
-def open_pool(workers: int | None, scheduler: Any, runs: int) -> Iterator[Pool]:
+def open_pool(workers: int | None, scheduler: Any, runs: int, gpu: bool) -> Iterator[Pool]:
     """`scheduler` is a Dask scheduler's address or a client. Without one, no port is opened."""
     if scheduler is not None:
         with _cluster(scheduler) as pool:
             yield pool
+        return
+    if gpu:
+        # One generation is too few lanes for a GPU, so many runs go at once and share launches.
+        with ThreadPoolExecutor(_RUNS_ON_A_GPU) as threads:
+            yield Pool(threads.submit, lambda: _RUNS_ON_A_GPU, 1)
         return
     workers = workers or cores()
     if min(workers, runs) <= 1:

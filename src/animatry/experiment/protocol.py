@@ -1,7 +1,7 @@
 """The top-level settings of an experiment."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -51,3 +51,5 @@ class Protocol(Settings):
     """Generations whose best individuals are stored and measured, besides the last."""
     keep: int = Field(10, ge=1)
     """How many individuals that is."""
+    device: Literal["cpu", "cuda"] = "cpu"
+    """Where evolving and choosing champions are done. A results folder never mixes them."""

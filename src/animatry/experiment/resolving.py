@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from animatry.engine import Task
+from animatry.engine import Evaluator, Task
 from animatry.engine.checking import rehearse
 from animatry.evolution import OPTIMISERS, Controller, Neat, Optimiser
 from animatry.experiment.condition import Condition
@@ -65,6 +65,9 @@ class Resolver:
             founders = tuple(Network.load(self._folder / file) for file in files)
             if founders and task and optimiser:
                 optimiser.start(len(task.inputs), len(task.outputs), controller, networks=founders)
+        with faults.of("device"):
+            if task and protocol:
+                Evaluator(task, device=protocol.device)
         scores = None
         with faults.of("task"):
             scores = rehearse(task) if task else None

@@ -53,7 +53,6 @@ class Results:
             dtype={"condition": str, "note": str},
             keep_default_na=False,  # a condition may be called NA or None
             na_values=[""],
-            float_precision="round_trip",
         ).fillna({"note": ""})
 
     @cached_property

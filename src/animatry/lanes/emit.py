@@ -35,8 +35,8 @@ _COMPARISONS = {
 class Emitter:
     """Emits operations on registers of `lanes` numbers."""
 
-    def __init__(self, builder: Any, lanes: int) -> None:
-        self.builder, self.lanes = builder, lanes
+    def __init__(self, builder: Any, lanes: int, cuda: bool = False) -> None:
+        self.builder, self.lanes, self.cuda = builder, lanes, cuda
 
     def type(self, dtype: np.dtype[Any]) -> Any:
         element = scalar_type(dtype)
@@ -52,13 +52,15 @@ class Emitter:
         )
 
     def call(self, name: str, dtype: np.dtype[Any], *args: Value) -> Value:
-        """One of LLVM's exactly rounded functions."""
+        """An exactly rounded function of LLVM's, or of NVIDIA's libdevice."""
+        if self.cuda:
+            return self._intrinsic(f"__nv_{name}f", *args)
         vector = f"v{self.lanes}" if self.lanes > 1 else ""
+        return self._intrinsic(f"llvm.{name}.{vector}f{8 * dtype.itemsize}", *args)
+
+    def _intrinsic(self, name: str, *args: Value) -> Value:
         signature = ir.FunctionType(args[0].type, [arg.type for arg in args])
-        function = self.builder.module.declare_intrinsic(
-            f"llvm.{name}.{vector}f{8 * dtype.itemsize}", fnty=signature
-        )
-        return self.builder.call(function, args)
+        return self.builder.call(self.builder.module.declare_intrinsic(name, fnty=signature), args)
 
     def run(
         self,
@@ -100,10 +102,12 @@ class Emitter:
             return builder.fcmp_ordered(_COMPARISONS[op], *args)
         if node.dtype.kind != "f":
             return getattr(builder, _INTEGER[op])(*args)
+        if op == "multiply" and self.cuda:  # or NVVM would fuse it with a later addition
+            return self._intrinsic("__nv_fmul_rn", *args)
         if op in _REAL:
             return getattr(builder, _REAL[op])(*args)
-        if op == "negative":
-            return builder.fneg(*args)
+        if op == "negative":  # NVVM's LLVM has no fneg
+            return builder.fsub(self.splat(scalar_type(node.dtype)(-0.0)), *args)
         return self.call("fabs" if op == "absolute" else op, node.dtype, *args)
 
 

@@ -6,11 +6,11 @@ Kernels keep their numbers in a table of rows, each as wide as the lanes, reache
 import os
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import njit, types
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic, models, register_model
 from numpy.typing import DTypeLike, NDArray
@@ -47,61 +47,78 @@ def aligned_zeros(size: int, dtype: DTypeLike) -> NDArray[Any]:
     return spare[skip : skip + size]
 
 
-def instruction(result: Any, generate: Callable[..., Value], arguments: int) -> Any:
-    """A function for kernels to call, whose body `generate(builder, *values)` emits in place."""
+class Target(NamedTuple):
+    """A compiler that lanes can be written for: Numba itself, or numba-cuda."""
 
-    def define(*kinds: Any) -> Any:
-        def lower(context: Any, builder: Any, _: Any, values: Any) -> Value:
-            return generate(builder, *values) or context.get_dummy_value()
-
-        return result(*kinds), lower
-
-    # Numba reads the number of arguments from the signature.
-    return intrinsic(
-        [
-            lambda _: define(),
-            lambda _, a: define(a),
-            lambda _, a, b: define(a, b),
-            lambda _, a, b, c: define(a, b, c),
-            lambda _, a, b, c, d: define(a, b, c, d),
-        ][arguments]
-    )
+    name: str
+    types: Any
+    intrinsic: Any
+    inline: Callable[[Any], Any]
+    """Makes a function one that kernels may call."""
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def address(_: Any, array: Any, index: Any) -> Any:
-    """A pointer to an element of a contiguous array: no bounds, wrapping or reference counts."""
-
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Value:
-        data = context.make_array(signature.args[0])(context, builder, values[0]).data
-        return builder.gep(data, [values[1]])
-
-    return types.CPointer(array.dtype)(array, types.intp), lower
+# Inlined before typing, a routine is optimised and assembled once, and not again in each caller.
+CPU = Target("cpu", types, intrinsic, njit(inline="always"))
 
 
 class Instructions:
-    """The instructions for one precision and width."""
+    """The instructions for one precision, width and target."""
 
-    def __init__(self, dtype: DTypeLike, width: int) -> None:
-        self.dtype, self.width = np.dtype(dtype), width
+    def __init__(self, dtype: DTypeLike, width: int, target: Target = CPU) -> None:
+        self.dtype, self.width, self.target = np.dtype(dtype), width, target
         self.lanes = min(width, register_bytes() // self.dtype.itemsize)
         self.registers = width // self.lanes
-        self._register = Emitter(None, self.lanes).type(self.dtype)
-        self._vector = VectorType(ir.ArrayType(self._register, self.registers))
+        self._register = self._emitter(None).type(self.dtype)
+        kinds, define = target.types, self._instruction
+        vector = getattr(kinds, self.dtype.name)  # at width 1, only a number
+        if width > 1:
+            vector = VectorType(ir.ArrayType(self._register, self.registers))
 
-        self.zeros = instruction(self._vector, lambda _: self._vector.layout(None), 0)
+        self.zeros = define(
+            vector, lambda b: self._pack(b, [self._register(None)] * self.registers), 0
+        )
         """zeros() -> vector"""
-        self.load = instruction(self._vector, lambda b, *at: self._pack(b, self._load(b, *at)), 2)
+        self.load = define(vector, lambda b, *at: self._pack(b, self._load(b, *at)), 2)
         """load(rows, row) -> vector"""
-        self.splat = instruction(self._vector, self._splat, 2)
+        self.splat = define(vector, self._splat, 2)
         """splat(numbers, index) -> that number in every lane"""
-        self.fma = instruction(self._vector, self._fma, 3)
+        self.fma = define(vector, self._fma, 3)
         """fma(a, b, c) -> a·b + c, rounded once"""
-        self.everywhere = instruction(types.boolean, self._everywhere, 2)
+        self.everywhere = define(kinds.boolean, self._everywhere, 2)
         """everywhere(rows, row) -> whether no lane of the row is zero"""
+        self.offset = define(None, lambda builder, pointer, count: builder.gep(pointer, [count]), 2)
+        """offset(pointer, count) -> a pointer so many elements on"""
+        self.pointer, self.pointers = _pointer_instructions(target)
+        """To the first element of an array, or of each in a tuple. Nothing is checked or counted."""
 
     def __repr__(self) -> str:
-        return f"Instructions({self.dtype}, {self.registers} × {self.lanes})"
+        return f"Instructions({self.target.name}, {self.dtype}, {self.registers} × {self.lanes})"
+
+    def _emitter(self, builder: Any) -> Emitter:
+        return Emitter(builder, self.lanes, cuda=self.target.name == "cuda")
+
+    def _instruction(self, result: Any, generate: Callable[..., Value], arguments: int) -> Any:
+        """A function for kernels to call, whose body `generate(builder, *values)` emits in place.
+
+        Without a `result` type, it gives that of its first argument.
+        """
+
+        def define(*kinds: Any) -> Any:
+            def lower(context: Any, builder: Any, _: Any, values: Any) -> Value:
+                return generate(builder, *values) or context.get_dummy_value()
+
+            return (result or kinds[0])(*kinds), lower
+
+        # Numba reads the number of arguments from the signature.
+        return self.target.intrinsic(
+            [
+                lambda _: define(),
+                lambda _, a: define(a),
+                lambda _, a, b: define(a, b),
+                lambda _, a, b, c: define(a, b, c),
+                lambda _, a, b, c, d: define(a, b, c, d),
+            ][arguments]
+        )
 
     def program(self, program: Program) -> Any:
         """run(rows, constants): the program, on every lane of the table."""
@@ -110,7 +127,7 @@ class Instructions:
             # More registers at a time would hide more latency, but spill.
             n = int(os.environ.get("CH", 4))
             for part in np.array_split(range(self.registers), -(-self.registers // n)):
-                stores = Emitter(builder, self.lanes).run(
+                stores = self._emitter(builder).run(
                     program,
                     len(part),
                     lambda row, part=part: self._load(builder, rows, row, part),  # type: ignore[misc]
@@ -119,7 +136,7 @@ class Instructions:
                 for row, values in stores.items():
                     self._store(builder, rows, row, values, part)
 
-        return instruction(types.void, generate, 2)
+        return self._instruction(self.target.types.void, generate, 2)
 
     def choice(self, functions: Sequence[tuple[Program, list[float]]]) -> Any:
         """store(rows, row, which, vector): one of several programs from row 0 to row 1."""
@@ -131,7 +148,7 @@ class Instructions:
                 builder.position_at_end(builder.append_basic_block())
                 switch.add_case(code, builder.block)
                 literals = [scalar_type(self.dtype)(value) for value in constants]
-                stores = Emitter(builder, self.lanes).run(
+                stores = self._emitter(builder).run(
                     program,
                     self.registers,
                     lambda _: self._unpack(builder, vector),
@@ -141,7 +158,7 @@ class Instructions:
                 builder.branch(done)
             builder.position_at_end(done)
 
-        return instruction(types.void, generate, 4)
+        return self._instruction(self.target.types.void, generate, 4)
 
     def _pointers(self, builder: Any, rows: Value, row: Value, part: Any) -> Vectors:
         start = builder.mul(_index(builder, row), _index(builder, self.width))
@@ -158,20 +175,24 @@ class Instructions:
             builder.store(value, pointer, align=self.dtype.itemsize)
 
     def _pack(self, builder: Any, values: Vectors) -> Value:
-        vector = self._vector.layout(ir.Undefined)
+        if self.width == 1:
+            return values[0]
+        vector = ir.ArrayType(self._register, self.registers)(ir.Undefined)
         for register, value in enumerate(values):
             vector = builder.insert_value(vector, value, register)
         return vector
 
     def _unpack(self, builder: Any, vector: Value) -> Vectors:
+        if self.width == 1:
+            return [vector]
         return [builder.extract_value(vector, register) for register in range(self.registers)]
 
     def _splat(self, builder: Any, numbers: Value, index: Value) -> Value:
         number = builder.load(builder.gep(numbers, [index]))
-        return self._pack(builder, [Emitter(builder, self.lanes).splat(number)] * self.registers)
+        return self._pack(builder, [self._emitter(builder).splat(number)] * self.registers)
 
     def _fma(self, builder: Any, *vectors: Value) -> Value:
-        emitter = Emitter(builder, self.lanes)
+        emitter = self._emitter(builder)
         operands = zip(*(self._unpack(builder, vector) for vector in vectors), strict=True)
         return self._pack(builder, [emitter.call("fma", self.dtype, *args) for args in operands])
 
@@ -187,3 +208,24 @@ class Instructions:
 def _index(builder: Any, index: Any) -> Value:
     word = ir.IntType(64)
     return word(index) if isinstance(index, int) else builder.sext(index, word)
+
+
+def _pointer_instructions(target: Target) -> tuple[Any, Any]:
+    def data(context: Any, builder: Any, kind: Any, array: Value) -> Value:
+        return context.make_array(kind)(context, builder, array).data
+
+    def pointer(_: Any, array: Any) -> Any:
+        def lower(context: Any, builder: Any, _: Any, values: Any) -> Value:
+            return data(context, builder, array, values[0])
+
+        return target.types.CPointer(array.dtype)(array), lower
+
+    def pointers(_: Any, arrays: Any) -> Any:
+        def lower(context: Any, builder: Any, signature: Any, values: Any) -> Value:
+            members = (builder.extract_value(values[0], i) for i in range(len(arrays)))
+            each = [data(context, builder, *pair) for pair in zip(arrays, members, strict=True)]
+            return context.make_tuple(builder, signature.return_type, each)
+
+        return target.types.Tuple([target.types.CPointer(a.dtype) for a in arrays])(arrays), lower
+
+    return target.intrinsic(pointer), target.intrinsic(pointers)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from animatry.engine import Evaluator, Task, draw
-from animatry.engine.arrays import ArrayWorld
+from animatry.engine.checking import rehearse
 from animatry.engine.episodes import Seed
 from animatry.engine.scoring import defined_mean
 from animatry.measures.measure import Measure
@@ -54,7 +54,7 @@ class MemoryLesion(Measure):
     """How many random lesions are averaged."""
 
     def check(self, task: Task) -> None:
-        names = ArrayWorld(task, draw(task, 1)).scores()
+        names = rehearse(task)
         if self.score not in ("", *names):
             raise ValueError(f"the task has no score {self.score!r}; it has {', '.join(names)}")
 

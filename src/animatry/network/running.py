@@ -6,37 +6,35 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from animatry.lanes.cache import helper, kernel, rebind
-from animatry.lanes.vector import Instructions, address
+from animatry.lanes.cache import kernel, rebind
+from animatry.lanes.vector import Instructions
 from animatry.network.network import Network
 from animatry.network.population import Population
 from animatry.network.schedule import FIRST_NEURON, ONE, schedule
 from animatry.network.update import update_digest, update_for
 
-update: Any = None  # bound by `_compiled`
+# Bound by `_compiled`.
+update: Any = None
+pointer: Any = None
+pointers: Any = None
 
 
 def _run(arrays: Any, slots: Any, fresh: bool, stimuli: Any, activity: Any) -> None:
-    plans, writes, sources, weights = arrays
+    plans, writes, sources, weights = pointers(arrays)
     for step in range(len(stimuli)):
         for i in range(stimuli.shape[1]):
             slots[FIRST_NEURON + i] = stimuli[step, i]
-        update(
-            address(slots, 0),
-            address(plans, 0),
-            address(writes, 0),
-            address(sources, 0),
-            address(weights, 0),
-            fresh and step == 0,
-        )
+        update(pointer(slots), plans, writes, sources, weights, fresh and step == 0)
         for neuron in range(activity.shape[1]):
             activity[step, neuron] = slots[FIRST_NEURON + neuron]
 
 
 @cache
 def _compiled() -> Any:
-    step = helper(update_for(Instructions(np.float64, 1), weights_differ=False))
-    return kernel(rebind(_run, update_digest(), update=step))
+    instructions = Instructions(np.float64, 1)
+    step = update_for(instructions, weights_differ=False)
+    bound = {"pointer": instructions.pointer, "pointers": instructions.pointers}
+    return kernel(rebind(_run, update_digest(), update=step, **bound))
 
 
 class Running:

@@ -35,7 +35,7 @@ def update_for(instructions: Instructions, weights_differ: bool) -> Any:
     for function in ACTIVATIONS.values():
         graph = Graph(instructions.dtype)
         activations.append(graph.finish({1: function(graph.load(0))}))
-    return rebind(
+    routine = rebind(
         _update,
         repr((instructions, weights_differ)),
         zeros=instructions.zeros,
@@ -44,6 +44,7 @@ def update_for(instructions: Instructions, weights_differ: bool) -> Any:
         weight_of=instructions.load if weights_differ else instructions.splat,
         activate=instructions.choice(activations),
     )
+    return instructions.target.inline(routine)
 
 
 def update_digest() -> str:

@@ -19,10 +19,10 @@ def layout(network: Network) -> NDArray[np.float64]:
     """(neurons, 2) places in the unit square: inputs left, outputs right, hidden ones in a ring."""
 
     def column(x: float, count: int) -> NDArray[np.float64]:
-        return np.column_stack([np.full(count, x), 1 - (np.arange(count) + 0.5) / count])
+        return np.column_stack([np.full(count, x), np.linspace(1, 0, count + 2)[1:-1] * 1.1 - 0.05])
 
     angle = 2 * np.pi * (np.arange(network.hidden) + 0.5) / max(network.hidden, 1)
-    size = min(1.0, 0.55 + network.hidden / 25) * (network.hidden > 1)
+    size = min(1.0, 0.85 + network.hidden / 50) * (network.hidden > 1)
     ring = 0.5 + size * np.column_stack([0.27 * np.sin(angle) + 0.03, 0.45 * np.cos(angle)])
     return np.concatenate([column(0, network.inputs), column(1, network.outputs), ring])
 

@@ -1,6 +1,7 @@
 """The built-in tasks."""
 
 from animatry.engine import Task
+from animatry.tasks.gym import Gym
 from animatry.tasks.poles import Poles
 from animatry.tasks.reaching import Reaching
 from animatry.tasks.vehicles import Vehicle
@@ -11,6 +12,7 @@ TASKS: dict[str, type[Task]] = {
     "vehicle": Vehicle,
     "xor": Xor,
     "poles": Poles,
+    "gym": Gym,
 }
 
-__all__ = ["TASKS", "Poles", "Reaching", "Vehicle", "Xor"]
+__all__ = ["TASKS", "Gym", "Poles", "Reaching", "Vehicle", "Xor"]

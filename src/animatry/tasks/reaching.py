@@ -16,6 +16,7 @@ from animatry.engine import Scores, State, Task
 from animatry.engine.picture import Picture, disc, line, square
 
 ARENA = 512.0
+JITTER = 1e-3  # px: a smaller reversal may be only rounding, and is no turn
 Span = tuple[float, float]
 
 
@@ -200,7 +201,7 @@ class Reaching(Task):
 
         moved_x, moved_y = x - s.hand_x, y - s.hand_y
         s.travel += np.hypot(moved_x, moved_y)
-        s.turns += moved_x * s.moved_x + moved_y * s.moved_y < 0
+        s.turns += moved_x * s.moved_x + moved_y * s.moved_y < -(JITTER**2)
         s.moved_x, s.moved_y = moved_x, moved_y
 
         grasped = (x - s.handle_x) ** 2 + (y - s.handle_y) ** 2 <= self.pickup_radius**2

@@ -42,7 +42,7 @@ def exhibits(evidence: Evidence, perplexity: float, kind: str) -> list[Plate | T
         Plate(
             "fig3-tpm",
             "Fig. 3: from activity to a TPM",
-            "That individual's hidden neurons in a test run, split at their medians, and the share "
+            "That individual's hidden neurons early in a test run, split at their medians, and the share "
             "of each state's transitions that led to each other state. Grey rows were never seen.",
             partial(_to_tpm, evidence, late.idxmax()),
         ),
@@ -131,6 +131,7 @@ def _network(evidence: Evidence, individual: int) -> Figure:
 def _to_tpm(evidence: Evidence, individual: int) -> Figure:
     figure, (traces, states, tpm) = panels(1, 3, (3.8, 3.0))
     activity, estimate = _test_run(evidence, individual)
+    activity = activity[:200]
     for neuron, (values, colour) in enumerate(
         zip(activity.T, colours(range(activity.shape[1])).values(), strict=True)
     ):

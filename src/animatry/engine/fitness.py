@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from animatry.engine import Scores, Task
+from animatry.engine.task import Scores, Task
 from animatry.network import Population
 
 Definition = str | Callable[[Mapping[str, Any]], ArrayLike]

@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+import animatry
+from animatry.cli import app
+from animatry.tasks import Poles, Reaching, Vehicle, Xor
+from tests.conftest import edit
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        Reaching(),
+        Reaching(
+            path="curved", sensor_noise=1, occlusion=30, angles="absolute", jump_is_travel=True
+        ),
+        Reaching(path="bouncing", target_speed=0.5),
+        Vehicle(),
+        Vehicle(type="3B", sun=2.7),
+        Poles(starts="grid", steps=200),
+        Xor(),
+    ],
+    ids=lambda task: type(task).__name__,
+)
+def test_the_compiled_form_follows_the_numpy_form_step_by_step(task):
+    assert not np.isnan(next(iter(animatry.check(task).values()))).any()
+
+
+PUSH = "        push_x, push_y = outputs\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "told"),
+    [
+        (
+            PUSH,
+            PUSH + "        if s.x > 1:\n            s.vx = 0\n",
+            ["line 32, in act", "np.where", "if s.x > 1:"],
+        ),
+        ("np.hypot(s.x, s.y)", "np.sinh(s.x)", ["line 36", "np.sinh does not run on lanes"]),
+        ("np.hypot(s.x, s.y)", "np.sqrt(s.x)", ["s.distance became NaN in step 0", "line 36"]),
+        (
+            ", s.vx, s.vy\n",
+            ", s.vx\n",
+            ["returned 3 values, but the task names 4 inputs", "in sense"],
+        ),
+        ("s.effort +=", "s.efort =", ["line 37", "did you mean 'effort'"]),
+        ("s.normal())\n        s.vy", "np.random.normal())\n        s.vy", ["use s.normal()"]),
+        ("push_x**2 + push_y**2", "(s.x > -9) + (s.y > -9)", ["s.effort is 1 on arrays but 2"]),
+        ("s.x + 0.1 * s.vx", "(s.x + 1e7) - 1e7", ["float32 lanes", "7 digits"]),
+        ("rng.uniform", "np.random.uniform", ["only from its `rng`"]),
+        ('"vx": 0.0', '"vx": [0, 1]', ["'vx' the shape (2,)", "in start"]),
+        ("s.effort / self.steps", "s.effort.mean(axis=1)", ["'effort' has shape", "in score"]),
+        ("import numpy as np", "import nothing_such", ["line 6", "ModuleNotFoundError"]),
+        ("class Puck(Task):", "class Puck(Task)", ["task.py, line 12"]),
+        ('outputs = ("push x", "push y")', 'outputs = "push"', ["tuple that names its outputs"]),
+    ],
+)
+def test_faults_are_told_briefly_at_the_users_line(project, old, new, told):
+    task = project.with_name("task.py")
+    edit(task, "steps: int = 200", "steps: int = 20")
+    edit(task, old, new)
+    result = CliRunner().invoke(app, ["check", str(task)])
+    assert result.exit_code == 1
+    assert all(words in result.output for words in told), result.output
+    assert len(result.output.splitlines()) <= 3

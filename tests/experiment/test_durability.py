@@ -1,0 +1,176 @@
+"""Real processes, killed; real disks, failing; and a real cluster."""
+
+import errno
+import os
+import random
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+
+import psutil
+import pytest
+
+from animatry import Experiment
+from animatry.api.experiments import RunsFailed
+from animatry.experiment.claiming import Share, claim
+from tests.conftest import contents, edit, make_project, run, start_command
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="these tests send POSIX signals")
+
+# Slow enough to be interrupted anywhere, with a checkpoint every few generations.
+SLOW = """
+        import time, animatry.experiment.evolving as evolving
+        evolving.STRETCH_SECONDS = 0.05
+        time.sleep(0.02)
+        x, y = rng"""
+
+
+@pytest.fixture
+def slow(tmp_path):
+    project = make_project(tmp_path / "slow")
+    edit(project.with_name("task.py"), "\n        x, y = rng", SLOW)
+    return project
+
+
+@pytest.fixture
+def unbroken(project, tmp_path):
+    return lambda **changes: run(project, tmp_path / "unbroken", changes, report=True).folder
+
+
+def wait_for(condition, process=None, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        assert process is None or process.poll() is None, process.stdout.read()
+        time.sleep(0.005)
+
+
+def alive(processes):
+    def running(process):
+        try:
+            return process.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    return [process for process in processes if running(process)]
+
+
+def test_killed_at_any_stage_a_run_ends_with_the_same_bytes(slow, tmp_path, unbroken):
+    expected = contents(unbroken(runs=3, generations=25))
+    out, rng = tmp_path / "out", random.Random(0)
+    command = "run", slow, "--out", out, "--runs", 3, "--set", "generations=25"
+    stages = [
+        ("manifest.json", 1, signal.SIGKILL),
+        ("runs/*/checkpoint.npz", 1, signal.SIGINT),
+        ("runs/*/tests.npz", 1, signal.SIGKILL),
+        ("runs/*/measure-*.npz", 3, signal.SIGTERM),
+        ("runs/*/checkpoint.npz", 6, signal.SIGKILL),
+        ("runs/*/replays.npz", 6, signal.SIGKILL),
+        ("tables/*", 1, signal.SIGKILL),
+        ("figures/*", 1, signal.SIGINT),
+        ("figures/*", 3, signal.SIGKILL),
+    ]
+    for pattern, count, sent in stages:
+        process = start_command(*command, "--workers", 2, start_new_session=True)
+        wait_for(lambda: len(list(out.glob(f"puck/{pattern}"))) >= count, process)  # noqa: B023
+        time.sleep(rng.uniform(0, 0.05))
+        family = psutil.Process(process.pid).children(recursive=True)
+        assert not any(member.net_connections() for member in alive([psutil.Process(process.pid)]))
+        # A terminal sends Ctrl-C to the workers too.
+        (os.killpg if sent == signal.SIGINT else os.kill)(process.pid, sent)
+        said, _ = process.communicate(timeout=60)
+        if sent != signal.SIGKILL:
+            assert process.returncode == 130
+            assert "repeat the command to continue" in said
+            assert "Traceback" not in said
+        wait_for(lambda: not alive(family))  # noqa: B023
+    process = start_command(*command, "--workers", 1)
+    assert "Report:" in process.communicate()[0]
+    assert contents(out / "puck") == expected
+    assert not list(out.rglob("*.draft"))
+
+
+def test_a_second_command_is_turned_away_but_another_share_is_not(project, tmp_path):
+    experiment, folder = Experiment.load(project), tmp_path / "puck"
+    with claim(experiment, folder, Share(1, 2)):
+        for share in (1, 1), (1, 2), (2, 3):
+            with pytest.raises(OSError, match="another command is working"):
+                run(project, tmp_path, share=share)
+        run(project, tmp_path, share=(2, 2))
+    assert len(run(project, tmp_path).champions) == 4
+
+
+def test_a_full_disk_is_named_and_damages_nothing(project, tmp_path, monkeypatch, unbroken):
+    folder = run(project, tmp_path, {"generations": 5}).folder
+    before = contents(folder, "runs/*/*")
+    synced = []
+
+    def fill(_):
+        synced.append(1)
+        if len(synced) > 1:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match=r"No space.*checkpoint"):
+        patch.setattr(os, "fsync", fill)
+        run(project, tmp_path)
+    assert contents(folder, "runs/*/*") == before
+    assert contents(run(project, tmp_path, report=True).folder) == contents(unbroken())
+
+
+@pytest.mark.parametrize("damage", ["truncated", "flipped", "empty"])
+def test_a_damaged_checkpoint_is_named_and_spares_the_other_runs(project, tmp_path, damage):
+    folder = run(project, tmp_path).folder
+    expected, path = contents(folder), folder / "runs/calm-1/checkpoint.npz"
+    whole = path.read_bytes()
+    at = whole.index(b"NUMPY", whole.index(b"last/weight")) + 140
+    flipped = whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :]
+    broken = {"truncated": whole[:at], "flipped": flipped, "empty": b""}[damage]
+    path.write_bytes(broken)
+    (folder / "runs/calm-0/tests.npz").write_bytes(broken)  # derived, so quietly made again
+    with pytest.raises(
+        RunsFailed, match=r"1 of 4.*checkpoint\.npz is damaged.*Delete it"
+    ) as caught:
+        run(project, tmp_path)
+    assert len(caught.value.results.champions) == 3
+    assert path.read_bytes() == broken
+    path.unlink()
+    assert contents(run(project, tmp_path).folder) == expected
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_tables(slow, tmp_path, unbroken):
+    from distributed import Client
+
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    address, elsewhere = f"tcp://127.0.0.1:{port}", tmp_path / "elsewhere"
+    elsewhere.mkdir()  # the workers cannot import the task from here
+    with ExitStack() as stack:
+
+        def dask(*arguments):
+            local = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+            command = [sys.executable, "-m", "dask", *arguments, *local]
+            process = subprocess.Popen(command, cwd=elsewhere, stderr=subprocess.DEVNULL)
+            stack.callback(process.wait)
+            stack.callback(process.kill)
+            return process
+
+        dask("scheduler", "--port", str(port))
+        workers = [dask("worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2)]
+        client = stack.enter_context(Client(address, timeout=60, set_as_default=False))
+        client.wait_for_workers(2, timeout=60)
+        out = tmp_path / "out"
+        process = start_command(
+            "run", slow, "--out", out, "--scheduler", address, "--set", "generations=25"
+        )
+        wait_for(lambda: len(list(out.glob("puck/runs/*/checkpoint.npz"))) == 4, process)
+        assert not list(out.glob("puck/runs/*/replays.npz"))
+        workers[0].kill()
+        assert "Report:" in process.communicate(timeout=120)[0]
+        assert contents(out / "puck") == contents(unbroken(generations=25))
+
+        extended = run(slow, out, {"generations": 42}, scheduler=client, report=True)
+        assert contents(extended.folder) == contents(unbroken(generations=42))
