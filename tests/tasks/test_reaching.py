@@ -13,8 +13,8 @@ TASK = Reaching()
 def world_with(task=TASK, **fields):
     """One episode: the arm straight along +x, a still target and a distant stick."""
     world = ArrayWorld(task, draw(task, 1))
-    usual = dict.fromkeys(["theta1", "theta2", "hand_y", "pointing_y", "speed_x", "speed_y"], 0)
-    usual |= {"hand_x": 160, "pointing_x": 1, "handle_x": 0, "handle_y": 100}
+    usual = dict.fromkeys(["theta1", "theta2", "hand_y", "speed_x", "speed_y"], 0)
+    usual |= {"hand_x": 160, "handle_x": 0, "handle_y": 100}
     for name, value in (usual | fields).items():
         world.values[world.episodes.fields.index(name)] = value
     return world
@@ -54,13 +54,13 @@ def test_lead_tells_the_extrapolator_from_the_chaser(scripted):
 
 def test_the_nine_inputs():
     # Sensed at (160, 64), the target has since moved 20 px on.
-    world = world_with(origin_x=160, origin_y=64, speed_y=0.04, handle_x=32, handle_y=0)
-    np.testing.assert_allclose(world.sense().ravel(), [0, 0, 0.25, 0.5, 0.5, 1, 0, 0, 0])
+    world = world_with(origin_x=160, origin_y=64, speed_y=0.04, handle_x=160, handle_y=-128)
+    np.testing.assert_allclose(world.sense().ravel(), [0, 0, 0.25, 0.5, 0.5, -0.5, 0, 0, 0])
 
 
 @pytest.mark.parametrize(("angles", "expected"), [("relative", -0.5), ("absolute", 0.0)])
 def test_angles_are_from_the_forearm_unless_absolute(angles, expected):
-    upright = {"hand_x": 0, "hand_y": 160, "pointing_x": 0, "pointing_y": 1}
+    upright = {"hand_x": 0, "hand_y": 160, "theta1": np.pi / 2}
     world = world_with(Reaching(angles=angles), origin_x=50, origin_y=160, **upright)
     assert world.sense()[3].item() == pytest.approx(expected)
 

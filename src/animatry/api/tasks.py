@@ -64,8 +64,8 @@ def replay(
     name = saved.pop("name", None)
     if task is None and (name not in TASKS or name == "gym"):  # whose ids can import modules
         raise ValueError(
-            f"the network's task ({name or 'unnamed'}) is not part of animatry, so it must be asked "
-            f"for: give --task its file, or one of {', '.join(TASKS)}"
+            f"the network's task ({name or 'unnamed'}) is not part of animatry, so it must be "
+            f"asked for: give --task its file, or one of {', '.join(TASKS)}"
         )
     chosen = _task(task or name, settings or {}, {name: saved})
     shown = film(Evaluator(chosen), network, draw(chosen, episode + 1, seed).take(episode))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from animatry.engine.episodes import Episodes
-from animatry.engine.state import TaskError
+from animatry.engine.state import State, TaskError
 from animatry.engine.task import Scores, Task
 from animatry.network import Network, Population
 
@@ -25,12 +25,16 @@ class ExternalTask(Task):
     def start(self, rng: np.random.Generator, episodes: int) -> dict[str, Any]:
         return {"seed": rng.integers(2**31, size=episodes)}
 
-    def _unavailable(self, *_: Any) -> NoReturn:
+    def sense(self, s: State) -> NoReturn:
         raise TaskError(
             f"{type(self).__name__} runs outside the engine, so it has no state to step"
         )
 
-    sense = act = score = _unavailable
+    def act(self, s: State, outputs: object) -> NoReturn:
+        self.sense(s)
+
+    def score(self, s: State) -> NoReturn:
+        self.sense(s)
 
 
 def play_all(

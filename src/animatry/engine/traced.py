@@ -60,8 +60,8 @@ def trace(
     first, again = (_trace(task, episodes, dtype, script) for _ in range(2))
     if first.shape != again.shape or first.constants.tobytes() != again.constants.tobytes():
         raise TaskError(
-            "`sense` and `act` are compiled from one call, but they gave other numbers in a second. "
-            "For noise use s.normal() or s.uniform(), and keep whatever changes in the state"
+            "`sense` and `act` are compiled from one call, but a second gave other numbers. For "
+            "noise use s.normal() or s.uniform(), and keep whatever changes in the state"
         )
     return first
 

@@ -30,6 +30,7 @@ _COMPARISONS = {
     "greater_equal": ">=",
     "equal": "==",
 }
+_CYCLES = {"sqrt": 15, "divide": 10, "fma": 4, "multiply": 3, "view": 0}  # rough latencies
 
 
 class Emitter:
@@ -68,24 +69,41 @@ class Emitter:
         registers: int,
         load: Callable[[int], Vectors],
         constant: Callable[[int], Value],
-    ) -> dict[int, Vectors]:
-        """The values that `program` stores, by row.
+        store: Callable[[int, Vectors], None],
+    ) -> None:
+        """Each operation is issued for all the registers at once, so their latencies overlap.
 
-        Each operation is issued for all the registers at once, so their latencies overlap.
+        Values are loaded late and stored early, to keep few registers busy: on some processors a
+        vector store, and so a spill, costs as much as two multiplications.
         """
-        values: list[Vectors] = []
-        for node in program.nodes:
-            if node.op == "load":
-                values.append(load(node.value))
-            elif node.op == "constant":
-                values.append([self.splat(constant(node.value))] * registers)
-            elif node.op == "literal":
-                values.append([self.splat(scalar_type(node.dtype)(node.value))] * registers)
-            else:
-                source = program.nodes[node.operands[0]].dtype
-                operands = zip(*(values[i] for i in node.operands), strict=True)
-                values.append([self.operation(node, source, *args) for args in operands])
-        return {row: values[i] for row, i in program.stores}
+        nodes, values = program.nodes, dict[int, Vectors]()
+        reads = {node.value: i for i, node in enumerate(nodes) if node.op == "load"}
+
+        def value(i: int) -> Vectors:
+            if i not in values:
+                node = nodes[i]
+                if node.op == "load":
+                    values[i] = load(node.value)
+                elif node.op == "constant":
+                    values[i] = [self.splat(constant(node.value))] * registers
+                elif node.op == "literal":
+                    values[i] = [self.splat(scalar_type(node.dtype)(node.value))] * registers
+                else:
+                    source = nodes[node.operands[0]].dtype
+                    operands = zip(*map(value, node.operands), strict=True)
+                    values[i] = [self.operation(node, source, *args) for args in operands]
+            return values[i]
+
+        rows: dict[int, list[int]] = {}
+        for row, i in program.stores:
+            rows.setdefault(i, []).append(row)
+        for i in _by_urgency(program):
+            for row in rows.get(i, ()):
+                if row in reads:
+                    value(reads[row])  # later operations may still want what was there
+                store(row, value(i))
+            if nodes[i].operands:
+                value(i)
 
     def operation(self, node: Node, source: np.dtype[Any], *args: Value) -> Value:
         builder, op = self.builder, node.op
@@ -96,6 +114,9 @@ class Emitter:
         if op == "convert":
             convert = builder.uitofp if node.dtype.kind == "f" else builder.fptoui
             return convert(*args, self.type(node.dtype))
+        if op in ("lesser", "larger"):  # in the form that LLVM knows as one instruction
+            wins = builder.fcmp_ordered("<" if op == "lesser" else ">", args[1], args[0])
+            return builder.select(wins, args[1], args[0])
         if op == "not_equal":
             return builder.fcmp_unordered("!=", *args)
         if op in _COMPARISONS:
@@ -115,3 +136,13 @@ def scalar_type(dtype: np.dtype[Any]) -> Any:
     if dtype.kind == "f":
         return ir.FloatType() if dtype.itemsize == 4 else ir.DoubleType()
     return ir.IntType(1 if dtype.kind == "b" else 8 * dtype.itemsize)
+
+
+def _by_urgency(program: Program) -> list[int]:
+    """The nodes, by the longest chain that waits on each, so that chains interleave."""
+    behind = [0] * len(program.nodes)
+    for i, node in reversed(list(enumerate(program.nodes))):
+        behind[i] += _CYCLES.get(node.op, 2)
+        for operand in node.operands:
+            behind[operand] = max(behind[operand], behind[i])
+    return sorted(range(len(behind)), key=lambda i: -behind[i])

@@ -80,11 +80,11 @@ def _where(condition: Any, a: Any, b: Any) -> Any:
     return graph.apply("select", graph.real, as_mask(condition), as_real(a), as_real(b))
 
 
-def _extreme(beats: np.ufunc, a: Any, b: Any) -> Any:
+def _extreme(op: str, a: Any, b: Any) -> Any:
     if not isinstance(a, Lanes):
         a, b = b, a
-    # A comparison with NaN fails, which keeps a NaN in a. One in b must be asked for.
-    return _where(beats(b, a) | np.isnan(b) if isinstance(b, Lanes) else beats(b, a), b, a)
+    # The one instruction keeps a NaN in a. One in b must be asked for.
+    return _where(np.isnan(b), b, _real(op, a, b)) if isinstance(b, Lanes) else _real(op, a, b)
 
 
 def _clip(x: Any, low: Any = None, high: Any = None) -> Any:
@@ -137,8 +137,8 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.degrees: lambda x: x * (180 / math.pi),
     np.rad2deg: np.degrees,
     np.where: _where,
-    np.minimum: partial(_extreme, np.less),
-    np.maximum: partial(_extreme, np.greater),
+    np.minimum: partial(_extreme, "lesser"),
+    np.maximum: partial(_extreme, "larger"),
     np.clip: _clip,
     np.isnan: lambda x: x != x,
     np.isfinite: lambda x: abs(x) < math.inf,

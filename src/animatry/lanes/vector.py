@@ -3,9 +3,8 @@
 Kernels keep their numbers in a table of rows, each as wide as the lanes, reached by a pointer.
 """
 
-import os
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -89,7 +88,7 @@ class Instructions:
         self.offset = define(None, lambda builder, pointer, count: builder.gep(pointer, [count]), 2)
         """offset(pointer, count) -> a pointer so many elements on"""
         self.pointer, self.pointers = _pointer_instructions(target)
-        """To the first element of an array, or of each in a tuple. Nothing is checked or counted."""
+        """To the start of an array, or of each in a tuple. Nothing is checked or counted."""
 
     def __repr__(self) -> str:
         return f"Instructions({self.target.name}, {self.dtype}, {self.registers} × {self.lanes})"
@@ -125,16 +124,15 @@ class Instructions:
 
         def generate(builder: Any, rows: Value, constants: Value) -> None:
             # More registers at a time would hide more latency, but spill.
-            n = int(os.environ.get("CH", 4))
+            n = 4 if register_bytes() == 64 else 2  # AVX-512 has twice as many
             for part in np.array_split(range(self.registers), -(-self.registers // n)):
-                stores = self._emitter(builder).run(
+                self._emitter(builder).run(
                     program,
                     len(part),
-                    lambda row, part=part: self._load(builder, rows, row, part),  # type: ignore[misc]
+                    partial(self._load, builder, rows, part=part),
                     lambda slot: builder.load(builder.gep(constants, [_index(builder, slot)])),
+                    partial(self._store, builder, rows, part=part),
                 )
-                for row, values in stores.items():
-                    self._store(builder, rows, row, values, part)
 
         return self._instruction(self.target.types.void, generate, 2)
 
@@ -148,13 +146,15 @@ class Instructions:
                 builder.position_at_end(builder.append_basic_block())
                 switch.add_case(code, builder.block)
                 literals = [scalar_type(self.dtype)(value) for value in constants]
-                stores = self._emitter(builder).run(
+                self._emitter(builder).run(
                     program,
                     self.registers,
                     lambda _: self._unpack(builder, vector),
                     literals.__getitem__,
+                    lambda _, values: self._store(
+                        builder, rows, row, values, range(self.registers)
+                    ),
                 )
-                self._store(builder, rows, row, stores[1], range(self.registers))
                 builder.branch(done)
             builder.position_at_end(done)
 

@@ -42,8 +42,14 @@ def plot_band(ax: Axes, runs: pd.DataFrame, colour: str, name: str) -> None:
     mean, reach = runs.mean(axis=1), runs.sem(axis=1) * stats.t.ppf(0.975, runs.count(axis=1) - 1)
     ax.plot(runs.index, mean, color=colour, label=name, linewidth=1.3)
     if runs.shape[1] > 2:  # the interval of two runs would dwarf the curves
+        # The axes span the runs themselves, so that a wide band does not flatten the curves.
+        span = ax.dataLim.frozen()
         ax.fill_between(
             runs.index, mean - reach, mean + reach, color=colour, alpha=0.15, linewidth=0
+        )
+        ax.dataLim.set(span)
+        ax.update_datalim(
+            [(runs.index[0], extreme) for extreme in (runs.min(axis=None), runs.max(axis=None))]
         )
 
 

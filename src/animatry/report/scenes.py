@@ -99,7 +99,7 @@ def _set_stage(ax: Axes, picture: Picture, legend: bool) -> None:
         if m.label
     ]
     if legend and keys:
-        ax.legend(handles=keys, loc="upper right", fontsize=7)
+        ax.legend(handles=keys, loc="upper right", fontsize=7, frameon=True, edgecolor="none")
 
 
 def _draw(ax: Axes, picture: Picture, mark: Mark, frame: int) -> Artist:

@@ -137,20 +137,18 @@ class Reaching(Task):
             "theta1": theta1,
             "theta2": theta2,
         }
-        pose = "pointing_x pointing_y hand_x hand_y moved_x moved_y"
-        tallies = "touch hits run longest_run travel turns squared_distance near ahead"
+        pose = "hand_x hand_y moved_x moved_y"
+        tallies = "hits run longest_run travel turns squared_distance near ahead"
         first |= dict.fromkeys(f"{pose} {tallies}".split(), 0.0)
         s = State(first | {"held": False})
-        s.hand_x, s.hand_y, s.pointing_x, s.pointing_y = self.pose(theta1, theta2, False)
+        s.hand_x, s.hand_y = self.hand(theta1, theta2, False)
         return {name: getattr(s, name) for name in (*first, "held")}
 
-    def pose(self, theta1: Any, theta2: Any, held: Any) -> tuple[Any, Any, Any, Any]:
-        """The hand's position, and the forearm's direction."""
-        pointing_x, pointing_y = np.cos(theta1 + theta2), np.sin(theta1 + theta2)
+    def hand(self, theta1: Any, theta2: Any, held: Any) -> tuple[Any, Any]:
+        """Where the hand is in a pose."""
         length = np.where(held, self.forearm + self.stick, self.forearm)
-        x = self.upper_arm * np.cos(theta1) + length * pointing_x
-        y = self.upper_arm * np.sin(theta1) + length * pointing_y
-        return x, y, pointing_x, pointing_y
+        x = length * np.cos(theta1 + theta2) + self.upper_arm * np.cos(theta1)
+        return x, length * np.sin(theta1 + theta2) + self.upper_arm * np.sin(theta1)
 
     def target(self, s: State, offset: float) -> tuple[Any, Any]:
         """Where the target is, `offset` steps after the present one."""
@@ -182,14 +180,16 @@ class Reaching(Task):
         handle = [np.where(s.held, 0.0, v) for v in self._from_hand(s, s.handle_x, s.handle_y)]
         angles, limit = (s.theta1, s.theta2), math.radians(self.joint_limit)
         joints = [theta * (1 / math.radians(self.angle_scale)) for theta in angles]
-        return (*joints, *target, *handle, *(abs(theta) >= limit for theta in angles), s.touch)
+        return (*joints, *target, *handle, *(abs(theta) >= limit for theta in angles), s.run > 0)
 
     def _from_hand(self, s: State, x: Any, y: Any) -> list[Any]:
         dx, dy = x - s.hand_x, y - s.hand_y
         distance = np.hypot(dx, dy) * (1 / self.distance_scale)
+        angle = np.arctan2(dy, dx)
         if self.angles == "relative":
-            dx, dy = dx * s.pointing_x + dy * s.pointing_y, dy * s.pointing_x - dx * s.pointing_y
-        return [distance, np.arctan2(dy, dx) * (1 / math.radians(self.angle_scale))]
+            angle -= s.theta1 + s.theta2
+            angle += np.rint(angle * (1 / math.tau)) * -math.tau
+        return [distance, angle * (1 / math.radians(self.angle_scale))]
 
     def act(self, s: State, outputs: Sequence[Any]) -> None:
         speed, limit = math.radians(self.joint_speed), math.radians(self.joint_limit)
@@ -197,7 +197,7 @@ class Reaching(Task):
             np.clip(theta + (np.clip(output, 0.0, 1.0) - 0.5) * (2 * speed), -limit, limit)
             for theta, output in zip((s.theta1, s.theta2), outputs, strict=True)
         )
-        x, y, s.pointing_x, s.pointing_y = self.pose(s.theta1, s.theta2, s.held)
+        x, y = self.hand(s.theta1, s.theta2, s.held)
 
         moved_x, moved_y = x - s.hand_x, y - s.hand_y
         s.travel += np.hypot(moved_x, moved_y)
@@ -208,16 +208,16 @@ class Reaching(Task):
         if self.jump_is_travel:
             s.travel += (grasped & ~s.held) * self.stick
         s.held |= grasped
-        s.hand_x, s.hand_y, *_ = self.pose(s.theta1, s.theta2, s.held)
+        s.hand_x, s.hand_y = self.hand(s.theta1, s.theta2, s.held)
         self._keep_score(s)
 
     def _keep_score(self, s: State) -> None:
         true_x, true_y = self.target(s, 1)
         squared = (s.hand_x - true_x) ** 2 + (s.hand_y - true_y) ** 2
         s.squared_distance += squared
-        s.touch = np.where(squared <= self.hit_radius**2, 1.0, 0.0)
-        s.hits += s.touch
-        s.run = s.run * s.touch + s.touch
+        touch = squared <= self.hit_radius**2
+        s.hits += touch
+        s.run = np.where(touch, s.run + 1, 0.0)
         s.longest_run = np.where(s.run > s.longest_run, s.run, s.longest_run)
 
         # The window is centred on the sensed position, so an arm that ignores it leads by 0.
@@ -261,7 +261,7 @@ class Reaching(Task):
 
     def picture(self, s: State) -> Picture:
         elbow = self.upper_arm * np.cos(s.theta1), self.upper_arm * np.sin(s.theta1)
-        wrist, hand = self.pose(s.theta1, s.theta2, False)[:2], (s.hand_x, s.hand_y)
+        wrist, hand = self.hand(s.theta1, s.theta2, False), (s.hand_x, s.hand_y)
         handle = np.where(s.held, wrist[0], s.handle_x), np.where(s.held, wrist[1], s.handle_y)
         tip = (
             np.where(s.held, hand[0], handle[0]),

@@ -17,7 +17,7 @@ REST = (0.5, 0.5)
 def _locate(task: Reaching, inputs: Sequence[Any], first: int) -> Pair:
     """The point that the distance and angle at `inputs[first:]` describe."""
     theta1, theta2 = _radians(task, inputs[0]), _radians(task, inputs[1])
-    x, y, *_ = task.pose(theta1, theta2, _holding(inputs))
+    x, y = task.hand(theta1, theta2, _holding(inputs))
     angle = _radians(task, inputs[first + 1]) + (
         theta1 + theta2 if task.angles == "relative" else 0.0
     )

@@ -5,11 +5,12 @@ from functools import partial
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
+from matplotlib.ticker import EngFormatter
 
 from animatry.engine import Evaluator
 from animatry.engine.film import film
 from animatry.experiment.tables import write_table
-from animatry.measures.statistics import Interval, correlations
+from animatry.measures.statistics import correlations
 from animatry.report import draw_frame, draw_network, plot_champions, plot_generations, time_lapse
 from animatry.report.findings import Plate, Table
 from animatry.report.overview import WIRING
@@ -165,8 +166,7 @@ def _loops(evidence: Evidence, success: str) -> Figure:
                 markersize=2.5,
             )
         ax.set_xscale("symlog", linthresh=1, linscale=0.4)
-        ax.xaxis.set_major_formatter("{x:g}")
-        ax.tick_params(axis="x", labelsize=7.5)
-        ax.set(xlabel="loops", title=f"{name}: r = {Interval(r[name, evidence.tested[name]])}")
+        ax.xaxis.set_major_formatter(EngFormatter(sep=""))
+        ax.set(xlabel="loops", title=f"{name}: r = {r[name, evidence.tested[name]]:.2f}")
     axes[0].set_ylabel(f"{success} (%)")
     return figure

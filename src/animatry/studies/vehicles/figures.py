@@ -42,8 +42,9 @@ def exhibits(evidence: Evidence, perplexity: float, kind: str) -> list[Plate | T
         Plate(
             "fig3-tpm",
             "Fig. 3: from activity to a TPM",
-            "That individual's hidden neurons early in a test run, split at their medians, and the share "
-            "of each state's transitions that led to each other state. Grey rows were never seen.",
+            "That individual's hidden neurons early in a test run, split at their medians, and "
+            "the share of each state's transitions that led to each other state. Grey rows were "
+            "never seen.",
             partial(_to_tpm, evidence, late.idxmax()),
         ),
         Plate(
