@@ -1,4 +1,4 @@
-"""The speed of Φ through the public calls, as Markdown tables. It takes about ten minutes.
+"""The speed of Φ through the public calls, as Markdown tables. It takes about seven minutes.
 
     python benchmarks/phi.py [--pyphi PYTHON]
 
@@ -9,6 +9,7 @@ PYTHON is the interpreter of an environment with PyPhi 1.2.0, made on Python 3.1
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -39,10 +40,14 @@ def cpu_seconds(call, systems):
     return (time.process_time() - start) / len(systems)
 
 
-def wall_seconds(call, *arguments, **options):
-    start = time.perf_counter()
-    call(*arguments, **options)
-    return time.perf_counter() - start
+def timed(call, *arguments, **options):
+    """The median CPU time, with that of child processes, and wall time of three calls."""
+    runs = []
+    for _ in range(3):
+        cpu, wall = sum(os.times()[:4]), time.perf_counter()
+        call(*arguments, **options)
+        runs.append((sum(os.times()[:4]) - cpu, time.perf_counter() - wall))
+    return map(duration, np.median(runs, axis=0))
 
 
 def row(*cells):
@@ -89,21 +94,19 @@ def beside_pyphi(python):
 
 
 def whole_tasks():
-    table("Task", "Wall time")
+    table("Task", "CPU time", "Wall time")
     tpms, states = zip(*dense_systems(5, 400), strict=True)
-    for workers, name in ((1, "one core"), (None, "all cores")):
-        seconds = wall_seconds(phi.batch, tpms, states, workers=workers)
-        row(f"`batch` of 400 five-unit systems, {name}", duration(seconds))
+    row("`batch` of 400 five-unit systems, all cores", *timed(phi.batch, tpms, states))
 
     rng = np.random.default_rng(0)
     for steps in (10**6, 10**7):
         samples = rng.normal(size=(steps, 4))
-        seconds = wall_seconds(phi.from_recording, samples, workers=1)
         tracemalloc.start()
-        phi.from_recording(samples, workers=1)
+        phi.from_recording(samples)
         peak = tracemalloc.get_traced_memory()[1] / 1e6
         tracemalloc.stop()
-        row(f"`from_recording`, {steps:,} × 4, one core", f"{duration(seconds)}, {peak:.0f} MB")
+        task = f"`from_recording` of {steps:,} × 4, using {peak:.0f} MB"
+        row(task, *timed(phi.from_recording, samples))
 
     with tempfile.TemporaryDirectory() as folder:
         for name, values, form, options in (
@@ -114,8 +117,8 @@ def whole_tasks():
             path = Path(folder, "input.csv")
             np.savetxt(path, values, form, delimiter=",")
             command = [sys.executable, "-c", "from animatry.cli import app; app()", "phi", path]
-            runs = [wall_seconds(subprocess.check_output, command + options) for _ in range(3)]
-            row(f"`animatry phi` as a process, CSV of {name}", duration(np.median(runs)))
+            task = f"`animatry phi` as a process, CSV of {name}"
+            row(task, *timed(subprocess.check_output, command + options))
 
 
 if __name__ == "__main__":

@@ -181,6 +181,7 @@ def test_an_empty_row_is_settled_by_the_clock_or_by_the_user(write):
         ("time,a\n0,1\n1,0\n1,1\n2,0\n", "a.csv", "line 4: time goes from 1 to 1"),
         ("time,a\n3,1\n2,0\n1,1\n", "a.csv", "in order"),
         ("trial,a\n1,1\n,0\n2,1\n", "a.csv", "line 3 does not say which trial"),
+        ("run,a\n1,1\n0,0\n1,1\n", "a.csv", "run .* may be a channel"),
         ("a,a\n1,1\n0,1\n", "a.csv", "different labels"),
         (
             TABLE.assign(x=CLOCK).to_csv(index=False, header=False),
@@ -198,6 +199,7 @@ def test_an_empty_row_is_settled_by_the_clock_or_by_the_user(write):
         (SAMPLES.T, "a.npy", "transposed"),
         (np.array([{}]), "a.npy", "not a whole NPY file of numbers"),
         ({"x": SAMPLES, "y": SAMPLES}, "a.mat", "--variable"),
+        ({"x": SAMPLES, "trial": [1, 2]}, "a.mat", "2 values for 24 samples"),
         ({"x": SAMPLES.reshape(2, 12, 3)}, "a.mat", "which axis"),
         ({"x": {"data": SAMPLES}}, "a.mat", "structs"),
     ],

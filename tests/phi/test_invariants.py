@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from animatry import phi
-from tests.phi.cases import KINDS, flip, random_system, relabel, side_by_side
+from tests.phi.cases import KINDS, flip, gates, random_system, relabel, side_by_side
 
 SIZES = [(n, seed) for n, count in ((3, 5), (4, 3), (5, 2), (6, 1)) for seed in range(count)]
 everywhere = pytest.mark.parametrize(("n", "seed"), SIZES)
@@ -77,3 +77,15 @@ def test_complexes_of_separate_parts_are_those_of_each_part(measure):
     found = phi.complexes(*side_by_side(*parts), measure=measure)
     assert len(found) >= 2
     assert {each.nodes: each.phi for each in found} == expected
+
+
+def test_the_largest_sizes():
+    ring = gates(7, lambda *bits: np.roll(bits, 1))
+    assert phi.iit3(ring, [1, 0, 0, 1, 0, 1, 1]).phi == 1  # As for a ring of any length.
+    system = random_system(0, 8, "logic")
+    before, after = phi.iit4(*system), phi.iit4(*relabel(*system, [7, 2, 5, 0, 6, 1, 3, 4]))
+    assert after.phi_s == pytest.approx(before.phi_s)
+    assert sorted(d.phi for d in after.distinctions) == pytest.approx(
+        sorted(d.phi for d in before.distinctions)
+    )
+    assert before.phi_s > 0

@@ -1,6 +1,7 @@
 """Φ over the course of a recording."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -43,8 +44,9 @@ def time_averages(
 ) -> list[TimeAverage]:
     """The same for many pairs of a TPM and an occupancy of one size, in a single batch."""
     occupancies = np.array([occupancy for _, occupancy in models])
-    states = state_table(models[0][0].shape[1])
-    systems = [system(models[row][0], states[state]) for row, state in np.argwhere(occupancies)]
+    states = [tuple(state) for state in state_table(models[0][0].shape[1]).tolist()]
+    checked = [system(tpm, states[0]) for tpm, _ in models]
+    systems = [replace(checked[row], state=states[s]) for row, s in np.argwhere(occupancies)]
     per_state = np.full(occupancies.shape, np.nan)
     per_state[occupancies > 0] = values(systems, measure, workers, progress)
     weights = np.where(np.isnan(per_state), 0, occupancies)

@@ -166,7 +166,13 @@ def _trial_numbers(keys: "pd.DataFrame") -> NDArray[np.int64]:
     if blank.any():
         raise ValueError(f"{_place(keys, blank.argmax())} does not say which trial it is in")
     groups = keys.groupby([column for _, column in keys.items()], sort=False, observed=True)
-    return np.asarray(groups.ngroup())
+    trial = np.asarray(groups.ngroup())
+    if (np.diff(trial) < 0).any() and not any("trial" in str(name).lower() for name in keys):
+        raise ValueError(
+            f"{', '.join(map(str, keys))} returns to earlier values, so it may be a channel: "
+            "name it `trial` if it marks trials, and anything else if it does not"
+        )
+    return trial
 
 
 def _gaps(clock: "pd.Series", breaks: NDArray[np.bool_], decimal: str) -> NDArray[np.bool_]:

@@ -150,7 +150,7 @@ class RecordingResult(Result):
             *self.estimate.facts(),
         ]
         rows = [
-            (*[*row.values()][:3], row["phi"])
+            tuple(row.values())
             for row in self._states()
             if row["occupancy"] and self.state in (None, row["state"])
         ]

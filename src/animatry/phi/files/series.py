@@ -101,7 +101,9 @@ def _from_arrays(
     table = pd.DataFrame(array.astype(np.float64, copy=False), copy=False)
     table.columns = unit_labels(None, array.shape[1])
     for name, values in variables.items():
-        if role(name) in ("time", "trial") and values.size == len(array):
+        if role(name) in ("time", "trial") and values.size > 1:
+            if values.size != len(array):
+                raise ValueError(f"{name} has {values.size} values for {len(array)} samples")
             table[name] = values.ravel()
     return from_frame(table, channels)
 
