@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option, echo
 
+from animatry.formatting import listed
+
 NetworkFile = Annotated[Path, Argument(metavar="NETWORK.json")]
 Set = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a task setting.")
@@ -31,7 +33,7 @@ def check(task: Annotated[str, Argument(metavar="TASK.py")], set_: Set = None) -
     from animatry.experiment.document import assignments
 
     scores = means(check(task, assignments(set_ or [])))
-    echo(f"{task} passes. A random network scores: {_listed({k: x[0] for k, x in scores.items()})}")
+    echo(f"{task} passes. A random network scores: {listed({k: x[0] for k, x in scores.items()})}")
 
 
 def replay(
@@ -51,7 +53,7 @@ def replay(
     scores = replay(
         network, out, task, settings=assignments(set_ or []), seed=seed, episode=episode
     )
-    echo(f"Wrote {out}: {_listed(scores)}")
+    echo(f"Wrote {out}: {listed(scores)}")
 
 
 def export(
@@ -63,7 +65,3 @@ def export(
     from animatry.api.tasks import export_network
 
     echo(f"Wrote {export_network(network, to, out)}")
-
-
-def _listed(scores: dict[str, float]) -> str:
-    return ", ".join(f"{name} {value:.4g}" for name, value in scores.items())

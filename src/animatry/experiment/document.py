@@ -46,7 +46,7 @@ def section(flat: Mapping[str, Any], name: str) -> Flat:
 
 
 def assignments(texts: Iterable[str]) -> Flat:
-    """KEY=VALUE pairs from a command line. A value that is not TOML is text."""
+    """KEY=VALUE pairs from a command line. A value is TOML, `null`, or else text."""
     parsed = {}
     for text in texts:
         key, equals, value = (part.strip() for part in text.partition("="))
@@ -55,7 +55,7 @@ def assignments(texts: Iterable[str]) -> Flat:
         try:
             parsed[key] = tomllib.loads(f"value = {value}")["value"]
         except tomllib.TOMLDecodeError:
-            parsed[key] = value
+            parsed[key] = None if value == "null" else value
     return parsed
 
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
+from pydantic.fields import FieldInfo
 
 from animatry.engine.faults import explain
 from animatry.experiment.protocol import NAME
@@ -68,14 +69,19 @@ class Faults:
             raise SettingsError("\n".join(self._found))
 
 
+def bounds(field: FieldInfo) -> str:
+    """A number's range in words, or nothing."""
+    rules = [
+        (words, getattr(rule, key, None))
+        for key, words in _BOUNDS.items()
+        for rule in field.metadata
+    ]
+    return " and ".join(f"{words} {limit:.10g}" for words, limit in rules if limit is not None)
+
+
 def _message(model: type[BaseModel], name: str, fault: Any) -> str:
-    if fault["type"].startswith(("greater_than", "less_than")):
-        rules = model.model_fields[name].metadata
-        bounds = [
-            f"{w} {getattr(r, b):g}" for b, w in _BOUNDS.items() for r in rules if hasattr(r, b)
-        ]
-        if bounds:
-            return f"{fault['input']} is out of range: it must be {' and '.join(bounds)}"
+    if fault["type"].startswith(("greater_than", "less_than")) and bounds(model.model_fields[name]):
+        return f"{fault['input']} is out of range: it must be {bounds(model.model_fields[name])}"
     if fault.get("ctx", {}).get("pattern") == NAME:
         return f"{fault['input']!r} cannot name a folder: {NAME_RULE}"
     message = str(fault["msg"]).removeprefix("Value error, ").replace("Input should", "should")

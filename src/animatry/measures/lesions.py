@@ -1,6 +1,6 @@
 """What a controller loses when part of it is silenced."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 Cut = NDArray[np.bool_]
 """Which connections a lesion silences."""
+_PARTS = ("memory", "input", "neuron", "connection")
 
 
 def lesion(
@@ -84,12 +85,13 @@ def lesion_table(
     task: Task,
     network: Network,
     *,
+    parts: Collection[str] = _PARTS,
     score: str = "",
     episodes: int | None = None,
     controls: int = 20,
     seed: Seed = 0,
 ) -> "pd.DataFrame":
-    """A row for the lesion of all memory and of each input, neuron and connection.
+    """A row for the lesion of all memory and of each input, neuron and connection, or `parts`.
 
     `change` is in the mean score. `random_change` is the same for random lesions of as many
     connections, and `random_lower` the share of those that scored as low or lower.
@@ -105,6 +107,9 @@ def lesion_table(
     cuts |= {
         ("connection", c): cut for c, cut in enumerate(np.eye(network.connections, dtype=bool))
     }
+    if not parts or set(parts) - set(_PARTS):
+        raise ValueError(f"parts must list some of {', '.join(_PARTS)}, not {parts!r}")
+    cuts = {key: cut for key, cut in cuts.items() if key[0] in parts}
     intact, lesioned, random = settings.trial(task, network, list(cuts.values()), seed)
     return pd.DataFrame(list(cuts), columns=["lesion", "of"]).assign(
         connections=[cut.sum() for cut in cuts.values()],

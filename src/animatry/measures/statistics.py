@@ -10,6 +10,8 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import optimize, stats
 
+from animatry.formatting import brief
+
 ALPHA = 0.05
 POWER = 0.8
 
@@ -22,10 +24,8 @@ class Interval(NamedTuple):
     high: float = math.nan
 
     def __str__(self) -> str:
-        if math.isnan(self.estimate):
-            return "undefined"
-        bounds = "" if math.isnan(self.low) else f" [{self.low:.3g}, {self.high:.3g}]"
-        return f"{self.estimate:.3g}{bounds}"
+        bounds = "" if math.isnan(self.low) else f" [{brief(self.low)}, {brief(self.high)}]"
+        return brief(self.estimate) + bounds
 
 
 def _defined(values: ArrayLike) -> NDArray[np.float64]:

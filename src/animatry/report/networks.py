@@ -1,6 +1,7 @@
 """Drawings of networks. They need neither Graphviz nor a display."""
 
 from collections.abc import Sequence
+from textwrap import shorten
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -74,7 +75,9 @@ def draw_network(
         (outputs, network.inputs, 0.04, "left"),
     ):
         for (x, y), name in zip(place[first:], names, strict=False):
-            ax.text(x + shift, y, name, ha=side, va="center", fontsize=7.5)
+            ax.text(
+                x + shift, y, shorten(name, 24, placeholder="…"), ha=side, va="center", fontsize=7.5
+            )
     ax.set(xlim=(-0.06, 1.06), ylim=(-0.02, 1.05), aspect="equal")
     ax.set_axis_off()
     return ax

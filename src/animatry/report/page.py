@@ -17,6 +17,7 @@ from PIL import Image
 from animatry.experiment.folder import MANIFEST, Manifest
 from animatry.experiment.results import Results
 from animatry.experiment.tables import write_table
+from animatry.formatting import brief
 from animatry.report import overview
 from animatry.report.findings import Claim, Findings, Plate, Table
 from animatry.report.player import player_data
@@ -105,18 +106,10 @@ def _exhibit(folder: Path, exhibit: Plate | Table) -> dict[str, Any]:
 
 
 def _cells(table: pd.DataFrame, rows: int | None = _MOST_ROWS) -> dict[str, Any]:
-    def text(value: Any) -> str:
-        if not isinstance(value, float):
-            return str(value)
-        return (
-            "–"
-            if math.isnan(value)
-            else f"{value:.0f}"
-            if 1e3 <= abs(value) < 1e7
-            else f"{value:.3g}"
-        )
-
-    shown = [[text(value) for value in row] for row in table.iloc[:rows].itertuples(index=False)]
+    shown = [
+        [brief(x) if isinstance(x, float) else str(x) for x in row]
+        for row in table.iloc[:rows].itertuples(index=False)
+    ]
     return {"columns": list(table.columns), "rows": shown, "more": len(table) - len(shown)}
 
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from animatry.engine.film import Film
 from animatry.experiment.results import Replay, Results
+from animatry.formatting import listed
 from animatry.network.graphs import COLOURS, roles
 from animatry.report.networks import layout
 
@@ -58,7 +59,7 @@ def _film(film: Film) -> dict[str, Any]:
         "frames": len(film.steps),
         "every": int(np.diff(film.steps).max(initial=1)),
         "activity": [_series(values, "u1") for values in film.activity.T],
-        "scores": ", ".join(f"{name} {value:.3g}" for name, value in film.scores.items()),
+        "scores": listed(film.scores),
     }
     if not (picture := film.picture):
         return packed

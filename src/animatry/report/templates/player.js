@@ -82,11 +82,13 @@
     places.forEach((place, n) => {
       disc(brain, place, 20, reel.colours[n]);
       disc(brain, place, 17, "#fff");
-      disc(brain, place, 17.5 * Math.sqrt(level(film.activity[n], frame) / 255), reel.colours[n]);
+      const activity = value(film.activity[n], frame);
+      const radius = 17.5 * Math.sqrt(Math.min(Math.abs(activity), 1));
+      disc(brain, place, radius, activity < 0 ? "#555" : reel.colours[n]);
       if (n >= reel.names.length) return;
       const [shift, side] = n < reel.inputs ? [-30, "right"] : [30, "left"];
       write(brain, reel.names[n], place[0] + shift, place[1] - 12, side);
-      write(brain, value(film.activity[n], frame).toFixed(2), place[0] + shift, place[1] + 14, side);
+      write(brain, activity.toFixed(2), place[0] + shift, place[1] + 14, side);
     });
   }
 

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from scipy.stats import mannwhitneyu
 
+from animatry.formatting import listed
 from animatry.measures.statistics import ALPHA, Interval, contrast, correlations, mean_correlation
 from animatry.report.findings import Claim
 from animatry.studies.reaching.evidence import (
@@ -31,15 +32,8 @@ def judge(evidence: Evidence, success: Success, margin: float) -> list[Claim]:
     ]
 
 
-def _listed(values: dict[str, float]) -> str:
-    return ", ".join(
-        f"{name} {value:.3g}" if value < 1000 else f"{name} {value:.0f}"
-        for name, value in values.items()
-    )
-
-
 def _ranked(values: list[float]) -> str:
-    return _listed(dict(sorted(zip(CONDITIONS, values, strict=True), key=lambda pair: -pair[1])))
+    return listed(dict(sorted(zip(CONDITIONS, values, strict=True), key=lambda pair: -pair[1])))
 
 
 def _population_hits(evidence: Evidence) -> Claim:
@@ -87,7 +81,7 @@ def _hits(evidence: Evidence, margin: float) -> Iterator[Claim]:
             f"Mann-Whitney p = {p}, n = 31 tests of one individual (Fig. 5b)",
             f"champions' 5_hit of 100, {high} less {low}",
             contrast([five[with_e], five[without]], [1, -1]),
-            _listed({high: a.mean(), low: b.mean()})
+            listed({high: a.mean(), low: b.mean()})
             + f"; two-sided p = {mannwhitneyu(a, b).pvalue:.3g}",
             above=0,
         )
@@ -103,7 +97,7 @@ def _hits(evidence: Evidence, margin: float) -> Iterator[Claim]:
         "most do (Fig. 5c)",
         statistic,
         contrast(ratios[2:], HALVES),
-        _listed({name: tested[name] for name in CONDITIONS[2:]}),
+        listed({name: tested[name] for name in CONDITIONS[2:]}),
         above=0.5,
     )
     yield Claim(
@@ -112,7 +106,7 @@ def _hits(evidence: Evidence, margin: float) -> Iterator[Claim]:
         "most do not (Fig. 5c)",
         statistic,
         contrast(ratios[:2], HALVES),
-        _listed({name: tested[name] for name in CONDITIONS[:2]}),
+        listed({name: tested[name] for name in CONDITIONS[:2]}),
         below=0.5,
     )
 

@@ -41,7 +41,7 @@ def _falls(evidence: Evidence) -> Iterator[Claim]:
             slope = (
                 np.polyfit(rows["generation"], rows[column], 1)[0] * 1000 if len(rows) else np.nan
             )
-            first, last = means.loc[kind, 0], means.loc[kind, evidence.late]
+            first, last = means[0][kind], means[evidence.late][kind]
             yield Claim(
                 f"{name}-falls-{kind}",
                 f"Φ falls as {kind} evolves (context node read as “{unseen}”)",
@@ -71,7 +71,7 @@ def _changes(evidence: Evidence) -> Iterator[Claim]:
 def _types(evidence: Evidence, margin: float) -> Iterator[Claim]:
     means = evidence.set_means(evidence.phi)
     for generation in (g for g in PUBLISHED_H if g in evidence.generations):
-        groups = [means.loc[kind, generation].dropna() for kind in TYPES]
+        groups = [means[generation][kind].dropna() for kind in TYPES]
         varied = min(map(len, groups)) > 1 and any(group.nunique() > 1 for group in groups)
         f = stats.f_oneway(*groups).statistic if varied else np.nan
         h, published = evidence.kruskal_wallis(evidence.phi, generation), PUBLISHED_H[generation]

@@ -1,0 +1,47 @@
+"""Write docs/settings.md from the models: python docs/make_settings.py"""
+
+import inspect
+import json
+from pathlib import Path
+from typing import Literal, get_args, get_origin
+
+from animatry import studies
+from animatry.evolution import OPTIMISERS, Controller
+from animatry.experiment.faults import bounds
+from animatry.experiment.protocol import Header, Protocol
+from animatry.measures import MEASURES
+from animatry.tasks import TASKS
+
+
+def section(title, *models):
+    lines = [f"## {title}", ""]
+    if len(models) == 1:
+        lines += [inspect.cleandoc(models[0].__doc__ or models[0].title), ""]
+    lines += ["| Setting | Default | Allowed | Meaning |", "|---|---|---|---|"]
+    for name, field in (item for model in models for item in model.model_fields.items()):
+        default = (
+            "" if field.is_required() else json.dumps(field.get_default(call_default_factory=True))
+        )
+        choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
+        meaning = " ".join((field.description or "").split()).replace("|", "\\|")
+        allowed = ", ".join(choices) or bounds(field)
+        lines.append(f"| `{name}` | {default and f'`{default}`'} | {allowed} | {meaning} |")
+    return "\n".join(lines) + "\n"
+
+
+def page():
+    parts = [
+        "# Settings\n\nGenerated from the models by `docs/make_settings.py`. "
+        "[Experiments](experiments.md) says how they combine.\n",
+        section("The top level", Header, Protocol),
+        section("[controller]", Controller),
+    ]
+    for table, registry in ("task", TASKS), ("optimiser", OPTIMISERS), ("measures.NAME", MEASURES):
+        parts += [section(f'[{table}] name = "{name}"', model) for name, model in registry.items()]
+    for name in studies.NAMES:
+        parts.append(section(f'[study] name = "{name}"', type(studies.study_of({"name": name}))))
+    return "\n".join(parts)
+
+
+if __name__ == "__main__":
+    Path(__file__).with_name("settings.md").write_text(page(), "utf-8")

@@ -1,0 +1,74 @@
+"""The manual's examples, and those in examples/, run as a reader would run them."""
+
+import json
+import re
+import runpy
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from animatry import Experiment
+from animatry.cli import app
+
+ROOT = Path(__file__).parent.parent
+TINY = "--set generations=2 --set episodes=16 --set validation_episodes=16 --set test_episodes=16"
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MPLBACKEND", "agg")
+
+
+@pytest.mark.parametrize(
+    "page", ["first-experiment", "tasks", "experiments", "measures", "networks"]
+)
+def test_a_page_works_when_followed(page):
+    names = {"__name__": "__main__"}
+    blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / f"docs/{page}.md").read_text("utf-8"), re.S)
+    assert blocks
+    for language, text in blocks:
+        if language == "python":
+            exec(text, names)
+        elif language == "toml":
+            file = Path("puck" if Path("puck").exists() else ".", "shown.toml")
+            file.write_text(text, "utf-8")
+            assert Experiment.load(file).conditions
+        else:
+            for line in text.splitlines():
+                line += f" {TINY} --workers 1" if line.startswith("animatry run") else ""
+                result = CliRunner().invoke(app, shlex.split(line)[1:])
+                assert result.exit_code == 0, result.output
+
+
+@pytest.mark.parametrize(
+    ("script", "shows"),
+    [("own_loop", "explains"), ("sweep", "p_holm"), ("dissect", "random_change")],
+)
+def test_an_example_runs(script, shows, capsys):
+    runpy.run_path(str(ROOT / f"examples/{script}.py"), run_name="__main__")
+    assert shows in capsys.readouterr().out
+
+
+def test_the_notebook_runs_in_ipython():
+    cells = json.loads((ROOT / "examples/remember.ipynb").read_bytes())["cells"]
+    code = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+    shell = "from IPython import InteractiveShell as Shell\n"
+    shell += f"for cell in {code!r}: Shell.instance().run_cell(cell).raise_error()"
+    subprocess.run([sys.executable, "-c", shell], check=True)
+    assert Path("results/remember/tables/champions.csv").read_text().count("\n") == 13
+
+
+def test_the_settings_reference_is_current():
+    page = runpy.run_path(str(ROOT / "docs/make_settings.py"))["page"]()
+    assert page == (ROOT / "docs/settings.md").read_text("utf-8"), "run docs/make_settings.py"
+
+
+def test_links_lead_somewhere():
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
+            assert (page.parent / link).exists(), f"{page.name}: {link}"
