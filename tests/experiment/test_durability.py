@@ -10,10 +10,11 @@ import sys
 import time
 from contextlib import ExitStack
 
+import numpy as np
 import psutil
 import pytest
 
-from animatry import Experiment
+from animatry import Experiment, phi
 from animatry.api.experiments import RunsFailed
 from animatry.experiment.claiming import Share, claim
 from tests.conftest import contents, edit, make_project, run, start_command
@@ -174,3 +175,9 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_tables(slow, tmp_path, un
 
         extended = run(slow, out, {"generations": 42}, scheduler=client, report=True)
         assert contents(extended.folder) == contents(unbroken(generations=42))
+
+        tpms, states = (
+            np.random.default_rng(0).random((40, 16, 4)),
+            np.eye(4, dtype=int).tolist() * 10,
+        )
+        assert (phi.batch(tpms, states, client=client) == phi.batch(tpms, states)).all()

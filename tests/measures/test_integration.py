@@ -82,6 +82,9 @@ def test_counted_phi_is_that_of_the_recorded_hidden_neurons():
     tpm = [row.mean(axis=0) if len(row) else [0.5] * 4 for row in rows]
     values = phi.batch(tpm, states)
     assert np.nanmean(values) > 0.1
+    literal = [(row.sum(axis=0) + (999 - len(row)) / 2) / 999 for row in rows]
+    by_run = controller_phi(Vehicle(), [network], steps=1000, divide_by="run")
+    assert by_run == pytest.approx([np.nanmean(phi.batch(literal, states))], abs=1e-5)
     expected = {"weighted": np.nanmean(values), "last": values[-1], "greatest": np.nanmax(values)}
     expected["frequent"] = values[index == np.bincount(index).argmax()][0]
     for state, value in expected.items():

@@ -38,6 +38,8 @@ class Phi(Measure):
     """A neuron is on when it exceeds its median by more than this."""
     unseen: Literal["uniform", "off"] = "uniform"
     """After a state that was never counted, each neuron is on with probability ½, or 0."""
+    divide_by: Literal["row", "run"] = "row"
+    """Counts are shares of their row, or of the whole run, with the rest of the row unseen."""
     state: Literal["weighted", "frequent", "last", "greatest"] = "weighted"
     """Φ is the mean over visited states weighted by time, or that of the most frequent state, of
     the last, or the greatest. Unreachable states are left out."""
@@ -92,6 +94,9 @@ class Phi(Measure):
         if self.tpm == "surrogate":
             estimate = phi.surrogate(estimate, np.random.default_rng(seed))
         tpm, weights = estimate.tpm, estimate.occupancy
+        if self.divide_by == "run":
+            seen = estimate.counts.sum(axis=1, keepdims=True) / estimate.counts.sum()
+            tpm = seen * tpm + (1 - seen) * (0.5 if self.unseen == "uniform" else 0.0)
         if self.tpm == "interventional":
             tpm = interventional_tpm(network, part, trials, estimate.thresholds, self.contexts)
         visited = np.flatnonzero(weights)

@@ -16,6 +16,7 @@ from animatry.phi.systems import System, UnreachableState, system
 from animatry.phi.tpms import Floats
 
 _CHUNK_SECONDS = 0.01
+_JOB_SECONDS = 0.5
 
 
 def batch(
@@ -25,6 +26,7 @@ def batch(
     measure: str = "iit3",
     workers: int | None = None,
     progress: bool = True,
+    client: Any = None,
 ) -> Floats:
     """One value for each pair of a TPM and a state; NaN where the state is unreachable.
 
@@ -35,6 +37,7 @@ def batch(
             "iit4_structure" for the Φ of IIT 4.0.
         workers: The number of threads; by default one for each core. It changes no value.
         progress: Show a bar on a terminal if the call lasts more than a second.
+        client: A Dask client, to spread the batch over its cluster instead.
     """
     chosen = named(measure)
     tables, wanted = _listed(tpms, "tpms"), _listed(states, "states")
@@ -48,7 +51,17 @@ def batch(
             systems.append(system(tpm, state))
         except ValueError as error:
             raise ValueError(f"item {position} of the batch: {error}") from None
-    return values(systems, chosen, workers, progress)
+    if client is None or not systems:
+        return values(systems, chosen, workers, progress)
+    largest = max(len(each.nodes) for each in systems)
+    chosen.check_size(largest)
+    step = max(1, int(_JOB_SECONDS / chosen.seconds(largest)))
+    jobs = [systems[start : start + step] for start in range(0, len(systems), step)]
+    return np.concatenate(client.gather(client.map(_remote_values, jobs, name=measure, pure=False)))
+
+
+def _remote_values(systems: Sequence[System], name: str) -> Floats:
+    return values(systems, named(name), workers=1, progress=False)
 
 
 def values(

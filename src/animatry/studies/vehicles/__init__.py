@@ -33,7 +33,10 @@ class VehiclesStudy(Study):
             "measures.phi.episodes measures.phi.steps",
         ),
         ("Ties at the median", "measures.phi.margin"),
-        ("The TPM: counts over their row's total, then each neuron's marginal", "measures.phi.tpm"),
+        (
+            "The TPM: what counts are divided by, before each neuron's marginal is taken",
+            "measures.phi.tpm measures.phi.divide_by",
+        ),
         (
             "What the context node does after an unseen state",
             "measures.phi.unseen measures.phi_off.unseen",
