@@ -41,7 +41,7 @@ class Genomes(NamedTuple):
     def pack(cls, pieces: Sequence[Genes], sizes: Indices) -> "Genomes":
         # As bytes, because NumPy joins records field by field.
         genes = np.concatenate([piece.view(np.uint8) for piece in pieces]).view(GENE)
-        return cls(genes, np.append(0, sizes.cumsum()))
+        return cls(genes, _offsets(sizes))
 
     @property
     def sizes(self) -> Indices:
@@ -49,7 +49,7 @@ class Genomes(NamedTuple):
 
     def take(self, chosen: Indices) -> "Genomes":
         sizes = self.sizes[chosen]
-        start = np.append(0, sizes.cumsum())
+        start = _offsets(sizes)
         shift = (self.start[chosen] - start[:-1]).repeat(sizes)
         return Genomes(self.genes.take(shift + np.arange(start[-1])), start)
 
@@ -62,7 +62,7 @@ class Genomes(NamedTuple):
         """The networks. With `guess`, ANJI's rule says which connections are delayed."""
         is_neuron = self.genes["source"] == NEURON
         neurons, links = self.genes.compress(is_neuron), self.genes.compress(~is_neuron)
-        neuron_start = np.append(0, is_neuron.cumsum())[self.start]
+        neuron_start = _offsets(is_neuron)[self.start]
         link_start = self.start - neuron_start
         source, target = links["source"].copy(), links["target"].copy()
         markings = neurons["marking"].copy()
@@ -86,6 +86,12 @@ class Genomes(NamedTuple):
             cycles=cycles.astype(np.int64),
             primed=primed.astype(np.bool_),
         )
+
+
+def _offsets(sizes: NDArray[Any]) -> Indices:
+    offsets = np.zeros(len(sizes) + 1, np.int64)
+    sizes.cumsum(out=offsets[1:])
+    return offsets
 
 
 @kernel

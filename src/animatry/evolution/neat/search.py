@@ -121,8 +121,9 @@ class NeatSearch(Search):
         fathers = np.append(np.full(kept, UNCHANGED), plan.fathers)
         genomes, capped = self._breeder.breed(told.genomes, mothers, fathers, rng)
 
-        continued, labels = np.unique(told.labels[mothers], return_inverse=True)
-        species, labels = species.only(continued).admit(genomes, labels[:kept], neat)
+        continued = np.bincount(told.labels[mothers]).nonzero()[0]
+        known = continued.searchsorted(told.labels[plan.survivors])
+        species, labels = species.only(continued).admit(genomes, known, neat)
         ids, cycles, primed = self._ids(plan.survivors), told.cycles[mothers], told.primed[mothers]
         return Generation(
             genomes, species, era, ids, labels, cycles, primed, self._markings, capped / born

@@ -76,7 +76,9 @@ def select(standing: Standing, stale: Indices, neat: "Neat", rng: Generator) -> 
         parents = eligible[(standing.local_rank < neat.survival * members[species])[eligible]]
 
     parents = parents[species[parents].argsort(kind="stable")]
-    _, first, counts = np.unique(species[parents], return_index=True, return_counts=True)
+    counts = np.bincount(species[parents])
+    counts = counts[counts > 0]
+    first = counts.cumsum() - counts
     merit = np.add.reduceat(worth[parents], first) / counts
     offspring = neat.population - len(survivors)
     crossed = portion(neat.crossover, offspring)

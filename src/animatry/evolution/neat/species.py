@@ -34,6 +34,8 @@ class Species(NamedTuple):
         return self._replace(record=np.maximum(best, self.record), stale=stale)
 
     def only(self, kept: Indices) -> "Species":
+        if len(kept) == len(self.record):
+            return self
         genomes = self.representatives.take(kept)
         return Species(genomes, self.record[kept], self.stale[kept], self.threshold)
 
