@@ -1,3 +1,3 @@
-from animatry.cli import app
+from animatry.cli import main
 
-app(prog_name="animatry")
+main()

@@ -96,3 +96,15 @@ def test_misfits_are_named():
         Genetic().start(2, 2, PAPER, state=Genetic().start(2, 2).state)
     with pytest.raises(ValueError, match=r"sigma_min .* exceeds"):
         Genetic(sigma_max=0.05)
+
+
+@pytest.mark.parametrize(("forced", "displaced"), [(False, 0), (True, 10)])
+def test_a_worse_child_takes_a_slot_only_if_forced_and_weights_keep_their_limit(forced, displaced):
+    search = Genetic(forced_children=forced, weight_limit=1.5).start(2, 2)
+    search.ask()
+    search.tell(np.arange(100))
+    assert abs(search.ask().weight).max() == 1.5
+    search.tell(np.full(100, -1))
+    _, fitness = search.best(100)
+    assert (fitness == -1).sum() == displaced
+    assert fitness[:25].tolist() == list(range(99, 74, -1))

@@ -7,6 +7,7 @@ import animatry
 from animatry import Experiment, Network, Task, evaluate
 from animatry.api.experiments import RunsFailed
 from animatry.experiment import SettingsError, evolving
+from animatry.experiment.claiming import Share, claim
 from animatry.experiment.condition import Purpose
 from animatry.measures import Measure
 from tests.conftest import contents, edit, make_project, run
@@ -75,8 +76,8 @@ def test_a_new_measure_is_taken_from_the_stored_networks(project, tmp_path, stra
     [
         ({"optimiser.weight_rate": 0.123}, "optimiser.weight_rate was .*, and is now 0.123"),
         ({"seed": 1}, "seed was 0"),
-        ({"runs": 1}, "runs was 2, and cannot fall"),
-        ({"generations": 11}, "generations was 12, and cannot fall"),
+        ({"runs": 1}, "runs has reached 2, and cannot fall"),
+        ({"generations": 11}, "generations has reached 12, and cannot fall"),
         ({"fitness": "-distance - loops"}, "fitness was"),
         ({"grid.task.delay": [5]}, "calm is no longer there"),
     ],
@@ -86,6 +87,21 @@ def test_other_settings_are_refused_and_nothing_changes(project, straight, chang
     with pytest.raises(SettingsError, match=difference):
         run(project, straight.folder.parent, changes)
     assert contents(straight.folder, "**/*") == before
+
+
+def test_an_abandoned_extension_is_reported_as_unfinished_and_can_be_taken_back(
+    project, tmp_path, straight
+):
+    run(project, tmp_path)
+    with claim(
+        Experiment.load(project, {"runs": 9, "generations": 9999}), tmp_path / "puck", Share()
+    ):
+        pass
+    animatry.write_report(tmp_path)
+    assert set(animatry.load(tmp_path / "puck").runs["status"]) == {"unfinished"}
+    assert contents(run(project, tmp_path).folder, "tables/champions.csv") == contents(
+        straight.folder, "tables/champions.csv"
+    )
 
 
 def test_edited_code_is_refused_by_name_but_comments_and_pictures_are_free(project, tmp_path):

@@ -6,6 +6,7 @@ import pytest
 
 from animatry import Network
 from animatry.network import Population
+from animatry.network.schedule import schedule
 from tests import plain
 
 REFERENCE = Path(__file__).parent / "reference"
@@ -60,6 +61,17 @@ def test_random_networks_agree_with_the_plain_update(seed):
 def test_a_runaway_loop_stays_finite():
     network = Network.build(1, 1, [(0, 1, 1.0)], delayed=[(1, 1, 10.0)], activation="linear")
     assert network.run(np.ones((1000, 1)))[-1] == 1e15
+
+
+def test_a_large_network_adds_nothing_to_the_work_of_the_others():
+    rng = np.random.default_rng(0)
+    small = [plain.random_network(rng, 3, 2)] * 99
+    alone, _ = schedule(Population.of(small), np.dtype(float))
+    beside, _ = schedule(
+        Population.of([*small, plain.random_network(rng, 3, 2, 60, 3000)]), np.dtype(float)
+    )
+    assert (beside.plans[:99] == alone.plans).all()
+    assert len(beside.weights) - len(alone.weights) < 3200
 
 
 def test_a_population_gives_back_its_networks():

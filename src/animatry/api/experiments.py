@@ -12,10 +12,10 @@ from animatry import studies
 from animatry.api.progress import progress_bar
 from animatry.experiment import Experiment
 from animatry.experiment.claiming import Share, admit, claim, exclusive
-from animatry.experiment.folder import MANIFEST, run_folder
+from animatry.experiment.folder import ERROR, MANIFEST, run_folder
 from animatry.experiment.pools import open_pool
 from animatry.experiment.run import Run
-from animatry.experiment.running import ERROR, drive
+from animatry.experiment.running import drive
 
 if TYPE_CHECKING:
     from animatry.experiment.results import Results
@@ -69,21 +69,13 @@ def run(
         ):
             drive(own, pool, watch)
 
-        from animatry.experiment.tables import outcome_of, write_tables
-
         results = load(folder)
         with exclusive(folder):
-            others = (each for each in runs if not (each.folder / ERROR).exists())
-            if share[1] == 1 or all(map(outcome_of, others)):
-                order = list(experiment.conditions)
-                write_tables(
-                    folder, sorted(runs, key=lambda each: order.index(each.condition.name))
-                )
+            if all(each.failed or each.complete for each in runs):
+                (write_report if report else _write_tables)(folder)
                 for note in set(results.runs["note"][results.runs["status"] == "complete"]) - {""}:
                     warnings.warn(note, stacklevel=2)
-                if report:
-                    write_report(folder)
-    if failed := [each.folder / ERROR for each in own if (each.folder / ERROR).exists()]:
+    if failed := [each.folder / ERROR for each in own if each.failed]:
         cause, _, trace = failed[0].read_text("utf-8").partition("\n\n")
         error = RunsFailed(
             f"{len(failed)} of {len(own)} runs failed. The first, {failed[0]}: {cause}", results
@@ -132,7 +124,7 @@ def load(folder: Location) -> "Results":
 
 
 def write_report(folder: Location) -> list[Path]:
-    """Rebuild the figures, verdicts and page of an experiment's folder, or of each inside it."""
+    """Rebuild the tables, figures and page of an experiment's folder, or of each inside it."""
     from animatry.report.findings import Findings
     from animatry.report.page import write_index, write_page
 
@@ -142,8 +134,15 @@ def write_report(folder: Location) -> list[Path]:
     for results in [load(path.parent) for path in inside] or [load(folder)]:
         study = studies.study_of(results.manifest.study)
         with exclusive(results.folder):
+            _write_tables(results.folder)
             pages.append(write_page(results, study.findings(results) if study else Findings()))
     parent = folder if inside else folder.resolve().parent
     with FileLock(parent / ".index.lock"):
         write_index(parent)
     return pages
+
+
+def _write_tables(folder: Path) -> None:
+    from animatry.experiment.tables import write_tables  # pandas is slow to import
+
+    write_tables(folder)

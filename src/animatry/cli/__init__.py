@@ -1,9 +1,11 @@
 """The `animatry` command. Heavy imports wait inside the commands, so that help is quick."""
 
 import signal
+import sys
 import warnings
 from collections.abc import Callable
 from functools import wraps
+from io import TextIOWrapper
 from typing import Any
 
 import typer
@@ -53,3 +55,10 @@ for _command in (
     *(tasks.new, tasks.check, tasks.replay, tasks.export, phi),
 ):
     app.command()(_telling(_command))
+
+
+def main() -> None:
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a pipe on Windows may not hold a Φ
+    app(prog_name="animatry")

@@ -92,15 +92,16 @@ def _run_each(experiments: list[Any], out: Path, **options: Any) -> None:
             run(experiment, out, **options)
         except RunsFailed as error:
             failures.append(str(error))
-        _announce(out / experiment.header.name)
+        folder = out / experiment.header.name
+        if options["share"][1] == 1:
+            _announce(folder)
+        else:
+            echo(f"This share is done. The share that ends last writes {folder / 'report.html'}")
     if failures:
         raise ValueError("\n".join(failures))
 
 
 def _announce(folder: Path) -> None:
-    if not (folder / "report.html").exists():
-        echo("This share is done. The share that ends last writes the report.")
-        return
     claims = json.loads((folder / "claims.json").read_bytes())
     tally = Counter(claim["verdict"] for claim in claims)
     verdicts = ", ".join(

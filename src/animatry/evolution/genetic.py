@@ -41,6 +41,10 @@ class Genetic(Optimiser):
     """σ rises if more than this share of the copies take their slots, and otherwise falls."""
     initial_weight: float = Field(1.0, gt=0, le=100)
     """The first genes are uniform between minus and plus this."""
+    weight_limit: float | None = Field(None, gt=0)
+    """If given, a varied copy's genes are clipped to within this of 0."""
+    forced_children: bool = False
+    """Whether a child takes its slot even if it is no fitter."""
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -91,6 +95,9 @@ class _GeneticSearch(Search):
             fitness, self._fitness = np.split(fitness, 2)
         self._sigma = self._next_sigma()
         self._successes = _contest(self._slots, self._fitness, self._copies, fitness)
+        if self._settings.forced_children:
+            self._slots[self._born] = self._copies[self._born]
+            self._fitness[self._born] = fitness[self._born]
 
     def _next_sigma(self) -> float:
         s, done = self._settings, self.generation - 1
@@ -108,8 +115,11 @@ class _GeneticSearch(Search):
         copies = slots.copy()
         noise = rng.normal(0.0, sigma, (len(slots), self._mutated))
         draws = rng.random(children * (3 + self._wiring.genes // 2) + noise.size)
-        _vary(copies, self._ranking(), self._parents, children, noise, draws)
-        return copies
+        ranking = self._ranking()
+        _vary(copies, ranking, self._parents, children, noise, draws)
+        self._born = ranking[self._parents :][:children]  # dealing moved them to the front
+        limit = self._settings.weight_limit
+        return copies.clip(-limit, limit) if limit else copies
 
     def _best(self, count: int) -> tuple[Population, Floats]:
         best = self._ranking()[:count]

@@ -44,7 +44,11 @@ def choose_champion(
     validation = tried(stored.networks, Purpose.VALIDATION)
     champion = np.lexsort((stored.networks.connections, -validation["fitness"]))[0]
     test = tried(stored.networks.take([champion]), Purpose.TEST)
-    return prefixed(validation, "validation") | prefixed(test, "test") | {"champion": champion}
+    return (
+        prefixed(validation, "validation")
+        | prefixed(test, "test")
+        | {"champion": np.array(champion)}
+    )
 
 
 def take_measure(
@@ -59,12 +63,11 @@ def take_measure(
 
 
 def record_replays(
-    condition: Condition, evaluator: Evaluator, threads: int, run: int, networks: Population
+    condition: Condition, evaluator: Evaluator, threads: int, run: int, filmed: Ranked
 ) -> Arrays:
-    """Films of the networks in the first few test episodes."""
-    episodes = condition.episodes(run, Purpose.TEST)
-    arrays: Arrays = {}
+    """Some networks, and films of them in the first few test episodes."""
+    episodes, arrays = condition.episodes(run, Purpose.TEST), prefixed(filmed.to_arrays(), "filmed")
     for episode in range(min(REPLAYED_EPISODES, len(episodes))):
-        for i, network in enumerate(networks):
+        for i, network in enumerate(filmed.networks):
             arrays |= film(evaluator, network, episodes.take(episode)).to_arrays(f"{i}/{episode}/")
     return arrays

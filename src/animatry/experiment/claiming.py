@@ -9,7 +9,15 @@ from filelock import FileLock, Timeout
 
 from animatry.experiment.experiment import Experiment
 from animatry.experiment.faults import SettingsError
-from animatry.experiment.folder import CHECKPOINT, MANIFEST, Manifest, StoredCondition, environment
+from animatry.experiment.folder import (
+    CHECKPOINT,
+    MANIFEST,
+    Manifest,
+    StoredCondition,
+    environment,
+    read_history,
+    run_folder,
+)
 
 _LOCKS = ".locks"
 
@@ -23,6 +31,7 @@ class Share(NamedTuple):
 
 def exclusive(folder: Path) -> FileLock:
     """The lock under which the files that all runs share are written. It waits its turn."""
+    (folder / _LOCKS).mkdir(parents=True, exist_ok=True)
     return FileLock(folder / _LOCKS / "folder.lock", is_singleton=True)
 
 
@@ -34,6 +43,7 @@ def manifest_of(experiment: Experiment) -> Manifest:
             measures=c.measure_columns,
             grid=experiment.grid[name],
             evolved=c.evolved,
+            key=c.key,
         )
         for name, c in experiment.conditions.items()
     }
@@ -54,7 +64,11 @@ def admit(experiment: Experiment, folder: Path) -> Manifest:
             raise SettingsError(f"{folder} holds other files. Choose another --out")
         return wanted
     stored = Manifest.read(folder)
-    evolved = {path.parent.name.rpartition("-")[0] for path in folder.glob(f"runs/*/{CHECKPOINT}")}
+    evolved: dict[str, dict[int, Path]] = {}
+    for name in stored.conditions:
+        runs = {run: run_folder(folder, name, run) for run in range(stored.header.runs)}
+        if begun := {run: path for run, path in runs.items() if (path / CHECKPOINT).exists()}:
+            evolved[name] = begun
     if evolved and (differences := list(dict.fromkeys(_differences(stored, wanted, evolved)))):
         raise SettingsError(
             f"{folder} holds results of other settings:\n  "
@@ -65,22 +79,29 @@ def admit(experiment: Experiment, folder: Path) -> Manifest:
     return wanted.model_copy(update={"environments": stored.environments + new})
 
 
-def _differences(stored: Manifest, wanted: Manifest, evolved: set[str]) -> Iterator[str]:
+def _differences(
+    stored: Manifest, wanted: Manifest, evolved: dict[str, dict[int, Path]]
+) -> Iterator[str]:
+    """Runs and generations may fall, but not below what has been evolved."""
     if stored.header.seed != wanted.header.seed:
         yield f"seed was {stored.header.seed}, and is now {wanted.header.seed}"
-    if stored.header.runs > wanted.header.runs:
-        yield f"runs was {stored.header.runs}, and cannot fall to {wanted.header.runs}"
+    if (runs := 1 + max(map(max, evolved.values()))) > wanted.header.runs:
+        yield f"runs has reached {runs}, and cannot fall to {wanted.header.runs}"
     pythons = [m.environments[-1]["python"].rpartition(".")[0] for m in (stored, wanted)]
     if pythons[0] != pythons[1]:
         yield "Python was {}, and is now {}, so the task's code cannot be compared".format(*pythons)
         return
-    for name in (name for name in stored.conditions if name in evolved):
+    for name, begun in evolved.items():
         if name not in wanted.conditions:
             yield f"the condition {name} is no longer there"
             continue
         old, new = stored.conditions[name], wanted.conditions[name]
-        if (before := old.settings["generations"]) > (now := new.settings["generations"]):
-            yield f"generations was {before}, and cannot fall to {now}"
+        if old.settings["generations"] > (now := new.settings["generations"]):
+            reached = max(
+                history.generations for history in map(read_history, begun.values()) if history
+            )
+            if reached > now:
+                yield f"generations has reached {reached}, and cannot fall to {now}"
         for key in old.evolved | new.evolved:
             if (before := old.evolved.get(key)) != (now := new.evolved.get(key)):
                 digest = key.startswith("the ")
@@ -91,7 +112,6 @@ def _differences(stored: Manifest, wanted: Manifest, evolved: set[str]) -> Itera
 def claim(experiment: Experiment, folder: Path, share: Share) -> Iterator[None]:
     """Hold a share of the folder's runs. The system frees it however the process ends."""
     admit(experiment, folder)  # a refusal leaves not even a lock behind
-    (folder / _LOCKS).mkdir(parents=True, exist_ok=True)
     own = FileLock(folder / _LOCKS / f"share-{share.index}-of-{share.count}.lock", timeout=0)
     with exclusive(folder):
         held = [path.name for path in (folder / _LOCKS).glob("share-*.lock") if _is_held(path)]

@@ -14,7 +14,7 @@ from animatry.engine import Episodes, Scores, Task, draw
 from animatry.engine.episodes import USUAL_EPISODES
 from animatry.engine.fitness import Floats, Terms, fitness_of, require_finite
 from animatry.evolution import Controller, Optimiser
-from animatry.experiment.fingerprint import fingerprint
+from animatry.experiment.fingerprint import digest, fingerprint
 from animatry.experiment.protocol import Protocol
 from animatry.measures import Measure
 from animatry.network import Network, Population
@@ -124,15 +124,31 @@ class Condition:
             decided |= {f"the code of {name}": x for name, x in fingerprint(root).items()}
         if self.founders:
             arrays = Population.of(self.founders).to_arrays().values()
-            digest = hashlib.sha256(b"".join(array.tobytes() for array in arrays))
-            decided["the networks of start_from"] = digest.hexdigest()[:16]
-        return decided
+            decided["the networks of start_from"] = digest([array.tolist() for array in arrays])
+        # `start` may read data of its own. Rounding hides the last bits, which vary by processor.
+        sample = draw(self.task, self.task.cases or 3)
+        drawn = b"".join(x.astype(np.float32).tobytes() for x in (sample.start, sample.tables))
+        return decided | {"the episodes that the task draws": digest(drawn)}
+
+    @cached_property
+    def measure_keys(self) -> dict[str, str]:
+        """For each measure, a digest of its settings and its code."""
+        return {n: digest([m.model_dump(), fingerprint(type(m))]) for n, m in self.measures.items()}
+
+    @cached_property
+    def picture(self) -> str:
+        return digest(fingerprint(type(self.task).picture))
+
+    @cached_property
+    def key(self) -> str:
+        """A digest of all that a run's rows depend on."""
+        return digest([self.seed, self.settings, self.evolved, self.measure_keys])
 
     def completed(self, scores: Scores) -> "Condition":
         """With the task's defaults filled in, and its fitness tried on `scores`."""
         given, cases = self.protocol, self.task.cases
         episodes = given.episodes or cases or USUAL_EPISODES
-        validation = given.validation_episodes or cases or max(2 * episodes, 30)
+        validation = given.validation_episodes or cases or min(max(2 * episodes, 30), 100_000)
         protocol = given.replace(
             fitness=given.fitness or self.task.fitness,
             episodes=episodes,

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Mapping
 from functools import partial
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,11 @@ from animatry.engine.faults import is_library
 from animatry.measures import Measure
 
 _IGNORED = {"picture", "units", "fitness", "model_config"}  # they change no score, or are settings
+
+
+def digest(value: object) -> str:
+    """Of plain data, by its text."""
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
 
 
 def fingerprint(root: type | Any) -> dict[str, str]:
@@ -27,22 +32,25 @@ def fingerprint(root: type | Any) -> dict[str, str]:
             own = value.__module__ in homes or not is_library(value.__code__.co_filename)
             if own and id(value) not in seen:
                 seen.add(id(value))
-                text = repr(describe_function(value)) + digests.get(value.__qualname__, "")
-                digests[value.__qualname__] = hashlib.sha256(text.encode()).hexdigest()[:16]
+                name, parts = value.__qualname__, describe_function(value)
+                digests[name] = digest([parts, digests.get(name)])  # lambdas share a name
             return value.__qualname__
         if isinstance(value, type) and id(value) not in seen:
             seen.add(id(value))
             for kind in _own_classes(value):
                 if kind.__module__ in homes or _has_own_code(kind):
                     members = sorted(_members(kind))
-                    text = repr([(name, describe(member)) for name, member in members])
-                    digests[kind.__qualname__] = hashlib.sha256(text.encode()).hexdigest()[:16]
+                    digests[kind.__qualname__] = digest([(n, describe(x)) for n, x in members])
         if isinstance(value, ModuleType) and not is_library(
             vars(value).get("__file__") or "<frozen"
         ):
             return [
                 describe(vars(value)[n], names - {n}) for n in sorted(names & vars(value).keys())
             ]
+        if isinstance(value, MethodType):
+            return describe([value.__func__, value.__self__])
+        if callable(value) and hasattr(value, "__wrapped__"):  # cached, or compiled by Numba
+            return describe(value.__wrapped__)
         if isinstance(value, partial):
             return describe([value.func, value.args, value.keywords])
         if isinstance(value, Mapping):
@@ -52,7 +60,7 @@ def fingerprint(root: type | Any) -> dict[str, str]:
         if isinstance(value, set | frozenset):
             return sorted(map(repr, value))
         if isinstance(value, np.ndarray):
-            return value.shape, hashlib.sha256(repr(value.tolist()).encode()).hexdigest()
+            return digest(value.tolist())
         if isinstance(value, bool | int | float | complex | str | bytes | np.generic | None):
             return value
         if isinstance(value, CodeType):
@@ -72,8 +80,8 @@ def fingerprint(root: type | Any) -> dict[str, str]:
         given = [constants, function.__defaults__, function.__kwdefaults__, *cells, *used]
         return code.co_code, code.co_names, [describe(value, names) for value in given]
 
-    text = repr(describe(root))
-    return digests or {type(root).__name__: hashlib.sha256(text.encode()).hexdigest()[:16]}
+    whole = describe(root)
+    return digests or {type(root).__name__: digest(whole)}
 
 
 def _own_classes(kind: type) -> list[type]:

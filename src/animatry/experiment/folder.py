@@ -5,6 +5,7 @@ import os
 import platform
 import zipfile
 import zlib
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -12,14 +13,14 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, Field, ValidationError
 
-from animatry.experiment.history import Arrays
+from animatry.experiment.history import Arrays, History
 from animatry.experiment.protocol import Header
 from animatry.storage import read_bytes, replacing, write_text
 
 FORMAT = 1
 MOST_BYTES = 2**30  # of one file, unpacked
 MANIFEST = "manifest.json"
-CHECKPOINT = "checkpoint.npz"
+CHECKPOINT, ROWS, ERROR = "checkpoint.npz", "rows.npz", "error.txt"  # in a run's folder
 _PACKAGES = ("animatry", "numba", "llvmlite", "numpy", "scipy", "pandas", "cmaes")
 
 
@@ -29,6 +30,8 @@ class StoredCondition(BaseModel):
     measures: list[str]
     grid: dict[str, Any]
     evolved: dict[str, Any]
+    key: str
+    """What a run's rows must be stamped with to be current."""
 
 
 class Manifest(BaseModel):
@@ -111,3 +114,26 @@ def load_arrays(path: Path) -> Arrays:
         MemoryError,
     ) as error:
         raise DamagedFile(f"{path} is damaged: {error}") from None
+
+
+def keep_arrays(path: Path, key: str, arrays: Arrays) -> None:
+    """Store what can be derived again, stamped with all that it depends on."""
+    save_arrays(path, arrays | {".key": np.array(key)})
+
+
+def kept_arrays(path: Path, key: str) -> Arrays | None:
+    with suppress(FileNotFoundError, DamagedFile):
+        if (arrays := load_arrays(path)).get(".key") == key:
+            return arrays
+    return None
+
+
+def read_history(folder: Path) -> History | None:
+    path = folder / CHECKPOINT
+    try:
+        return History.from_arrays(load_arrays(path))
+    except FileNotFoundError:
+        return None
+    except (ValueError, KeyError) as error:
+        cause = error if isinstance(error, DamagedFile) else f"{path} is damaged: {error}"
+        raise DamagedFile(f"{cause}. Delete it, and this run will be evolved again") from None

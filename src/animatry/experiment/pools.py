@@ -2,9 +2,6 @@
 
 import os
 import pickle
-import signal
-import threading
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -15,6 +12,7 @@ from typing import Any
 from animatry.engine import Evaluator
 from animatry.engine.cpu import cores
 from animatry.experiment.condition import Condition
+from animatry.worker import serve
 
 _RUNS_ON_A_GPU = 128
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"), "1")
@@ -59,7 +57,7 @@ def open_pool(workers: int | None, scheduler: Any, runs: int, gpu: bool) -> Iter
 
     processes = min(workers, runs)
     executor = ProcessPoolExecutor(
-        processes, initializer=_serve, initargs=(os.getpid(),), env=_ONE_THREAD
+        processes, initializer=serve, initargs=(os.getpid(),), env=_ONE_THREAD
     )
     try:
         yield Pool(executor.submit, lambda: processes + 1, workers)  # one waits, so none idles
@@ -74,23 +72,6 @@ def _here(job: Callable[..., Any], *arguments: Any) -> "Future[Any]":
     except Exception as error:
         future.set_exception(error)
     return future
-
-
-def _serve(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it however it dies."""
-    import psutil
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-    def watch() -> None:
-        try:
-            process = psutil.Process(parent)
-            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.2)
-        finally:
-            os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager

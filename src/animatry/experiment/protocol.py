@@ -44,7 +44,7 @@ class Protocol(Settings):
     """Network files that the first generation descends from."""
     validation_episodes: int | None = Field(None, ge=1, le=1_000_000)
     """The champion is the best on these, among each generation's best and the last population.
-    By default twice `episodes`, and at least 30."""
+    By default twice `episodes`, from 30 to 100,000."""
     test_episodes: int | None = Field(None, ge=1, le=1_000_000)
     """The champion is reported on these. By default five times `validation_episodes`."""
     snapshots: tuple[int, ...] = ()

@@ -12,9 +12,8 @@ import pandas as pd
 from animatry.engine import Task
 from animatry.engine.film import Film
 from animatry.experiment.document import section
-from animatry.experiment.folder import MOST_BYTES, Manifest, load_arrays, run_folder
+from animatry.experiment.folder import MOST_BYTES, Manifest, load_arrays, read_history, run_folder
 from animatry.experiment.history import Ranked, under
-from animatry.experiment.run import read_history
 from animatry.network import Network
 from animatry.storage import read_bytes
 from animatry.tasks import TASKS
@@ -47,7 +46,7 @@ class Results:
     def table(self, name: str) -> pd.DataFrame:
         path = self.folder / "tables" / f"{name}.csv"
         if not path.is_file():
-            raise ValueError(f"{path} is not there yet. Repeat the command to finish the runs")
+            raise ValueError(f"{path} is not there yet. Finish the runs, or run `animatry report`")
         return pd.read_csv(
             BytesIO(read_bytes(path, MOST_BYTES)),
             dtype={"condition": str, "note": str},

@@ -5,14 +5,13 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
 from typing import Any
 
-from animatry.experiment.folder import DamagedFile
+from animatry.experiment.folder import ERROR, DamagedFile
 from animatry.experiment.pools import Pool, perform
-from animatry.experiment.run import Job, Outcome, Run
+from animatry.experiment.run import Job, Run
 from animatry.experiment.sources import portable
 from animatry.storage import write_text
 
-ERROR = "error.txt"
-Jobs = Generator[Job, Any, Outcome]
+Jobs = Generator[Job, Any, None]
 
 
 def drive(runs: Sequence[Run], pool: Pool, watch: Callable[[float], None]) -> None:

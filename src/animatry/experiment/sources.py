@@ -35,7 +35,9 @@ def load_class(reference: str, base: type[T], folder: Path) -> type[T]:
 def _execute(path: Path) -> ModuleType:
     """Run a file afresh, along with the modules beside it that it imports."""
     code = compile(path.read_bytes(), str(path), "exec")
-    for name in [name for name, module in sys.modules.items() if _HELPER in vars(module)]:
+    for name in [
+        n for n, module in sys.modules.items() if _HELPER in getattr(module, "__dict__", ())
+    ]:
         del sys.modules[name]
     module = ModuleType(f"_animatry_{hashlib.sha256(bytes(path)).hexdigest()[:12]}")
     module.__file__ = str(path)

@@ -25,7 +25,10 @@ class VehiclesStudy(Study):
         ("Biases", "controller.biases"),
         ("What the error is of: position at each step", "fitness"),
         ("“20 (5%)” of 100 successes", "optimiser.success"),
-        ("How far σ falls", "optimiser.sigma_step"),
+        (
+            "How far σ falls, and whether weights are bounded",
+            "optimiser.sigma_step optimiser.weight_limit",
+        ),
         ("10% of 32 genes, rounded to 3", "optimiser.mutated"),
         ("Whether a child must beat its slot", "optimiser.forced_children"),
         (
