@@ -31,8 +31,6 @@ def write_text(path: Path, text: str) -> None:
 
 def read_bytes(path: Path, limit: int) -> bytes:
     """The contents of a file, which must not exceed `limit` bytes."""
-    with path.open("rb") as file:
-        contents = file.read(limit + 1)
-    if len(contents) > limit:
+    if path.stat().st_size > limit:
         raise ValueError(f"{path} is larger than the limit of {limit // 2**20} MB")
-    return contents
+    return path.read_bytes()

@@ -39,7 +39,8 @@ def drive(runs: Sequence[Run], pool: Pool, watch: Callable[[float], None]) -> No
 
     while waiting or active:
         slots = pool.slots()
-        while waiting and len(active) < slots:
+        # The last few start together, so that none is left to finish alone.
+        while waiting and min(len(active), len(waiting)) < slots:
             run = waiting.pop()
             (run.folder / ERROR).unlink(missing_ok=True)
             advance(run, run.jobs(), None)

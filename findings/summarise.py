@@ -1,0 +1,134 @@
+"""The small tables and the figures behind docs/findings.md, from the three experiments' results.
+
+python -m findings.summarise [RESULTS]
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+import animatry
+from animatry.measures import statistics
+from animatry.report import plot_champions
+from animatry.report.plots import plot_band
+from animatry.report.style import RC, colours, panels
+
+HERE = Path(__file__).parent
+READINGS = {
+    "counted": ("phi_iit3", "counted4_iit4"),
+    "surrogate": ("shifted_iit3", "shifted4_iit4"),
+    "interventional": ("caused_iit3", "caused4_iit4"),
+}
+
+
+def save(name, table):
+    (HERE / "tables").mkdir(exist_ok=True)
+    table.to_csv(HERE / "tables" / f"{name}.csv", index=False, float_format="%.4g")
+
+
+def show(name, figure):
+    figure.savefig(HERE.parent / "docs" / "figures" / f"{name}.png", dpi=110)
+
+
+def verdicts(results):
+    claims = pd.DataFrame(json.loads((results.folder / "claims.json").read_bytes()))
+    save(
+        f"{results.name}_claims",
+        claims[["id", "estimate", "low", "high", "verdict", "papers_test"]],
+    )
+
+
+def over_generations(ax, results, values, label):
+    """`values` has one for each stored individual. Each run counts once."""
+    table = results.individuals.assign(value=values)
+    for name, colour in colours(results.conditions).items():
+        runs = table[table["condition"] == name].pivot_table("value", "generation", "run")
+        if not runs.empty:
+            plot_band(ax, runs, colour, name)
+    ax.set(xlabel="generation", ylabel=label)
+
+
+def reaching(results):
+    verdicts(results)
+    save("reaching_champions", results.champions)
+    for name in "controls", "loops_and_size", "comparisons":
+        save(f"reaching_{name}", results.table(name))
+    figure, axes = panels(1, 3, (3.2, 2.7))
+    for ax, column in zip(axes, ("5_hit", "on_target", "travel"), strict=True):
+        plot_champions(results, column, ax)
+    show("reaching", figure)
+
+
+def vehicles(results):
+    verdicts(results)
+    figure, axes = panels(2, 3, (3.2, 2.5), sharey="row")
+    rows = []
+    for panel, (tpm, columns) in zip(axes.reshape(2, 3).T, READINGS.items(), strict=True):
+        for ax, column, measure in zip(panel, columns, ("IIT 3.0 Φ", "IIT 4.0 φ_s"), strict=True):
+            over_generations(ax, results, results.individuals[column], measure)
+            ax.set_title(tpm)
+            means = results.individuals.pivot_table(column, ["condition", "run"], "generation")
+            for kind in results.conditions:
+                first, last = means[0][kind], means[1000][kind]
+                rows.append(
+                    (measure, tpm, kind, first.mean(), last.mean(), *statistics.mean(last - first))
+                )
+    axes[0].legend(ncols=2)
+    show("vehicles", figure)
+    save(
+        "vehicles_phi",
+        pd.DataFrame(rows, columns=["measure", "tpm", "type", "first", "last", "change", "low", "high"]),
+    )
+
+
+def joint(results):
+    champions, individuals = results.champions, results.individuals
+    save("joint_champions", champions)
+    # The stated index is taken without touch. The stored decoy share is from the intact arm.
+    champions = champions.assign(
+        foresight=champions["prediction_numb"] - champions["prediction_decoy"]
+    )
+    groups = dict(list(champions.groupby("condition", sort=False)))
+    delayed = champions[champions["condition"].str.endswith("500")]
+    rows = []
+    for column in [c for c in champions if "_iit" in c]:
+        values = [group[column] for group in groups.values()]
+        rows.append((column, "E less no E", *statistics.contrast(values, [-0.5, -0.5, 0.5, 0.5])))
+        rows.append(
+            (column, "delay less none", *statistics.contrast(values, [0.5, -0.5, 0.5, -0.5]))
+        )
+        ranks = delayed[[column, "foresight"]].rank().to_numpy().T
+        rho = stats.pearsonr(*ranks)
+        interval = rho.confidence_interval(
+            method=stats.BootstrapMethod(rng=np.random.default_rng(0))
+        )
+        rows.append((column, "rank correlation with foresight", rho.statistic, *interval))
+    save(
+        "joint_effects",
+        pd.DataFrame(rows, columns=["measure", "effect", "estimate", "low", "high"]),
+    )
+
+    figure, axes = panels(1, 4, (2.9, 2.7))
+    loss = individuals["memory_intact"] - individuals["memory_lesioned"]
+    over_generations(axes[0], results, individuals["caused_iit3"], "interventional IIT 3.0 Φ")
+    over_generations(axes[1], results, individuals["lead"], "lead (0 sensed, 1 true)")
+    over_generations(axes[2], results, loss, "share on target lost with memory")
+    for name, group in delayed.groupby("condition"):
+        colour = colours(results.conditions)[name]
+        axes[3].plot(group["foresight"], group["caused_iit3"], "o", color=colour, markersize=3.5)
+    axes[3].set(xlabel="share on target, less decoy", ylabel="champion's interventional Φ")
+    axes[0].legend()
+    show("joint", figure)
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[1] if sys.argv[1:] else "results")
+    (HERE.parent / "docs" / "figures").mkdir(exist_ok=True)
+    with mpl.rc_context(RC):
+        for summary in reaching, vehicles, joint:
+            summary(animatry.load(folder / summary.__name__))
