@@ -82,7 +82,9 @@ def vehicles(results):
     show("vehicles", figure)
     save(
         "vehicles_phi",
-        pd.DataFrame(rows, columns=["measure", "tpm", "type", "first", "last", "change", "low", "high"]),
+        pd.DataFrame(
+            rows, columns=["measure", "tpm", "type", "first", "last", "change", "low", "high"]
+        ),
     )
 
 
