@@ -91,7 +91,7 @@ def vehicles(results):
 def joint(results):
     champions, individuals = results.champions, results.individuals
     save("joint_champions", champions)
-    # The stated index is taken without touch. The stored decoy share is from the intact arm.
+    # The share on target is taken without touch, and that on the decoy from the intact arm.
     champions = champions.assign(
         foresight=champions["prediction_numb"] - champions["prediction_decoy"]
     )
