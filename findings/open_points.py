@@ -15,7 +15,13 @@ import animatry
 from animatry import studies
 
 SMALLER = {
-    "reaching": {"runs": 8, "generations": 60, "episodes": 64, "validation_episodes": 64},
+    "reaching": {
+        "runs": 8,
+        "generations": 60,
+        "episodes": 64,
+        "validation_episodes": 64,
+        "study.least_generations": 60,
+    },
     "vehicles": {"runs": 8, "measures.phi_off.of": "champions"},
 }
 VARIANTS = {

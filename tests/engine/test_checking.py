@@ -52,6 +52,14 @@ PUSH = "        push_x, push_y = outputs\n"
         ("rng.uniform", "np.random.uniform", ["only from its `rng`"]),
         ('"vx": 0.0', '"vx": [0, 1]', ["'vx' the shape (2,)", "in start"]),
         ("s.effort / self.steps", "s.effort.mean(axis=1)", ["'effort' has shape", "in score"]),
+        ("s.effort / self.steps", "np.mean(s.effort)", ["'effort' has shape ()"]),
+        ("def score", "def scores", ["needs a method called score"]),
+        ("-distance - ", "-distanse - ", ["did you mean distance?"]),
+        ("steps: int = 20", "steps: int = 0", ["steps must be from 1"]),
+        ("wind: float = 0.5", "wind = 0.5", ["require a type annotation"]),
+        ('"orange"', '"ornage"', ["in picture", "ornage"]),
+        ("disc(puck,", "disc(s.x,", ["in picture", "a pair"]),
+        ("return Picture(marks, x=(-2, 2), y=(-2, 2))", "return marks", ["must return a Picture"]),
         ("import numpy as np", "import nothing_such", ["line 6", "ModuleNotFoundError"]),
         ("class Puck(Task):", "class Puck(Task)", ["task.py, line 12"]),
         ('outputs = ("push x", "push y")', 'outputs = "push"', ["tuple that names its outputs"]),
@@ -65,3 +73,14 @@ def test_faults_are_told_briefly_at_the_users_line(project, old, new, told):
     assert result.exit_code == 1
     assert all(words in result.output for words in told), result.output
     assert len(result.output.splitlines()) <= 3
+
+
+def test_a_helper_that_was_already_imported_is_read_afresh(project, monkeypatch):
+    task, helper = project.with_name("task.py"), project.with_name("puck_price.py")
+    helper.write_text("PRICE = 1")
+    edit(task, "import numpy as np", "import numpy as np\nimport puck_price")
+    edit(task, "push_x**2 + push_y**2", "puck_price.PRICE")
+    monkeypatch.syspath_prepend(project.parent)
+    __import__("puck_price")
+    helper.write_text("PRICE = 20")
+    assert (animatry.check(task, {"steps": 5})["effort"] == 20).all()

@@ -97,7 +97,9 @@ def test_an_abandoned_extension_is_reported_as_unfinished_and_can_be_taken_back(
         Experiment.load(project, {"runs": 9, "generations": 9999}), tmp_path / "puck", Share()
     ):
         pass
+    (tmp_path / "index.html").write_text("my own site")
     animatry.write_report(tmp_path)
+    assert (tmp_path / "index.html").read_text() == "my own site"
     assert set(animatry.load(tmp_path / "puck").runs["status"]) == {"unfinished"}
     assert contents(run(project, tmp_path).folder, "tables/champions.csv") == contents(
         straight.folder, "tables/champions.csv"
@@ -122,6 +124,24 @@ def test_edited_code_is_refused_by_name_but_comments_and_pictures_are_free(proje
     edit(task, "s.effort / self.steps", "s.effort")
     with pytest.raises(SettingsError, match=r"the code of Puck\.score changed"):
         run(project, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "holder",
+    [
+        "class P:\n    W = 0.6",
+        "import types\nP = types.SimpleNamespace(W=0.6)",
+        "import pandas\nP = pandas.Series({'W': 0.6})",
+    ],
+)
+@pytest.mark.parametrize("used_in", ["s.effort / self.steps", "push_x**2"])
+def test_a_constant_is_noticed_wherever_it_is_kept(project, holder, used_in):
+    task = project.with_name("task.py")
+    edit(task, "class Puck", f"{holder}\n\nclass Puck")
+    edit(task, used_in, f"P.W * {used_in}")
+    before, again = (Experiment.load(project).conditions["calm"].evolved for _ in range(2))
+    edit(task, "0.6", "0.7")
+    assert before == again != Experiment.load(project).conditions["calm"].evolved
 
 
 def test_a_folder_of_other_files_is_left_alone(project, tmp_path):
@@ -191,7 +211,7 @@ def test_a_measure_in_a_python_fitness_steers_evolution(tmp_path):
             return [network.weight.sum() for network in networks]
 
     settings = {"task": Lottery(), "measures": {"weight": Weight()}, "episodes": 1, "runs": 1}
-    experiment = Experiment(fitness=lambda t: -abs(t["weight"] - 3), generations=30, **settings)
+    experiment = Experiment(fitness=lambda t: -abs(t.get("weight") - 3), generations=30, **settings)
     champion = animatry.run(experiment, tmp_path, **QUIET).champions
     assert champion["weight"].item() == pytest.approx(3, abs=0.05)
 

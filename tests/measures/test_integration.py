@@ -22,7 +22,7 @@ class Noise(Task):
         pass
 
     def score(self, s):
-        return {"nothing": 0}
+        return {"steps": s.step}
 
 
 A, B = 3, 4

@@ -1,11 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from PIL import Image
 
 import animatry
 from animatry import Network
-from animatry.report import draw_network, plot_champions, plot_generations, plot_sweep
+from animatry.report import draw_network, overview, plot_champions, plot_generations, plot_sweep
 from tests.conftest import edit, make_project, run
 
 
@@ -37,6 +38,21 @@ def test_curves_and_dots_are_the_tables_in_one_colour_a_condition(swept):
         dots.get_ydata().tolist()
         == swept.champions["effort"][swept.champions["condition"] == name].tolist()
     )
+
+
+def test_a_curve_holds_a_stopped_run_but_not_a_value_that_is_undefined(swept):
+    results = animatry.load(swept.folder)
+    rows = {"condition": results.conditions[0], "run": [0, 1, 1, 1], "generation": [0, 0, 1, 2]}
+    vars(results)["generations"] = pd.DataFrame(rows | {"phi": [1, 3, np.nan, 5]})
+    assert plot_generations(results, "phi", ax()).lines[0].get_ydata().tolist() == [2, 1, 3]
+
+
+def test_conditions_are_compared_at_each_point_of_the_grid(swept):
+    (table,) = [each for each in overview.summary(swept) if each.name == "comparisons"]
+    assert table.rows["against"].tolist() == [
+        n.replace("gusty", "calm") for n in table.rows["condition"]
+    ]
+    assert len(table.rows) == 3
 
 
 def test_a_sweep_is_a_curve_for_each_named_condition(swept):

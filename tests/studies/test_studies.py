@@ -50,6 +50,11 @@ def test_the_report_has_the_papers_figures_and_every_open_point_is_a_setting(stu
     assert f"{study.name}/report.html" in (study.folder.parent / "index.html").read_text("utf-8")
 
 
+def test_short_runs_settle_nothing_and_say_so(study):
+    assert {claim["verdict"] for claim in claims(study).values()} == {"inconclusive"}
+    assert "they settle no claim" in (study.folder / "report.html").read_text("utf-8")
+
+
 def test_a_claims_interval_is_that_of_the_runs(study):
     if study.name == "reaching":
         five = {name: 100 * x for name, x in study.champions.groupby("condition")["5_hit"]}
@@ -69,7 +74,11 @@ def test_a_claims_interval_is_that_of_the_runs(study):
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_one_run_settles_nothing(name, tmp_path):
     (results,) = animatry.reproduce(
-        name, tmp_path, SMALL[name] | {"runs": 1}, report=False, **QUIET
+        name,
+        tmp_path,
+        SMALL[name] | {"runs": 1, "study.least_generations": 1},
+        report=False,
+        **QUIET,
     )
     found = studies.study_of(results.manifest.study).findings(results).claims
     assert len(found) > 10

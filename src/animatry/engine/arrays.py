@@ -12,16 +12,11 @@ from animatry.engine.scoring import final_scores
 from animatry.engine.state import DONE
 from animatry.engine.step import Step
 from animatry.engine.task import Scores, Script, Task
+from animatry.lanes.trace import Rebinding
 
 
-class _Values(np.ndarray[Any, Any]):
-    """An array that `+=` and its like replace and never alter, as with lanes."""
-
-    def _rebind(self, _: Any) -> Any:
-        return NotImplemented
-
-    __iadd__ = __isub__ = __imul__ = __itruediv__ = __ifloordiv__ = _rebind
-    __imod__ = __ipow__ = __iand__ = __ior__ = __ixor__ = _rebind
+class _Values(Rebinding, np.ndarray[Any, Any]):
+    """An array that `+=` never alters, as with lanes."""
 
 
 class ArrayWorld:

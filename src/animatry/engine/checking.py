@@ -10,11 +10,13 @@ from animatry.engine.episodes import Episodes, draw
 from animatry.engine.evaluation import Evaluator, Precision
 from animatry.engine.external import ExternalTask
 from animatry.engine.film import film
+from animatry.engine.fitness import Terms, fitness_of
+from animatry.engine.picture import Picture
 from animatry.engine.scoring import final_scores
-from animatry.engine.state import STEP, TaskError
+from animatry.engine.state import STEP, State, TaskError
 from animatry.engine.task import Scores, Task
 from animatry.engine.traced import trace
-from animatry.network import Network
+from animatry.network import Network, Population
 
 _EPISODES = 16
 _MOST_STEPS = 1000
@@ -42,7 +44,16 @@ def rehearse(task: Task) -> Scores:
             "it gave other episodes for the same seed: draw only from its `rng`", task.start
         )
     trace(task, episodes, np.dtype(np.float32))
+    if not isinstance(task.picture(State(ArrayWorld(task, episodes).fields)), Picture | None):
+        raise TaskError("it must return a Picture of its marks", task.picture)
     return final_scores(task, episodes, np.repeat(episodes.start[:, None], 2, axis=1))
+
+
+def minimal_network(task: Task, seed: int = 0) -> Network:
+    """Every input wired to every output, at random."""
+    rng, inputs, outputs = np.random.default_rng(seed), len(task.inputs), len(task.outputs)
+    links = [(i, inputs + o, rng.normal(0, 0.5)) for i in range(inputs) for o in range(outputs)]
+    return Network.build(inputs, outputs, links, activation=task.output_activation)
 
 
 def check(task: Task, seed: int = 0) -> Scores:
@@ -55,15 +66,11 @@ def check(task: Task, seed: int = 0) -> Scores:
     if isinstance(task, ExternalTask):
         return scores
     episodes = draw(task, task.cases or _EPISODES, seed)
-    rng, inputs, outputs = np.random.default_rng(seed), len(task.inputs), len(task.outputs)
-    links = [(i, inputs + o, rng.normal(0, 0.5)) for i in range(inputs) for o in range(outputs)]
-    activation = "sigmoid" if task.output_range[0] == 0 else "tanh"
-    network = Network.build(inputs, outputs, links, activation=activation)
-
+    network = minimal_network(task, seed)
     _look_for_nan(task, network, episodes)
     _compare(task, network, episodes, "float64")
     scores = _compare(task, network, episodes, "float32")
-    task.factors(scores)
+    fitness_of(task.fitness or "hidden", Terms(task, Population.of([network]), scores))
     film(Evaluator(task), network, episodes.take(0))
     return scores
 

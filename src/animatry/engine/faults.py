@@ -1,5 +1,6 @@
 """Errors told at the user's own line."""
 
+import re
 import sysconfig
 import traceback
 from functools import cache
@@ -27,6 +28,7 @@ def is_explained(error: BaseException) -> bool:
 def explain(error: BaseException) -> str:
     """The error's message, after the last line of the user's code that led to it."""
     message = str(error) if isinstance(error, _REFUSALS) else f"{type(error).__name__}: {error}"
+    message = re.sub(r"\s*For further information visit \S+", "", message)  # pydantic's
     if isinstance(error, OSError) and error.filename:
         message = f"{error.filename}: {error.strerror}"
     if not (own := _own_frames(error)):

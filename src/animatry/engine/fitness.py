@@ -3,7 +3,7 @@
 import ast
 import difflib
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache, reduce
 from types import CodeType
 from typing import Any
@@ -27,22 +27,31 @@ _OPERATORS = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow, ast.USub, ast.UAdd)
 _DIGIT_FIRST = "_n"  # makes a name such as 5_hit one that Python can parse
 
 
-class Terms(dict[str, Any]):
+class Terms(Mapping[str, Any]):
     """What a fitness may read. It notes which terms were."""
 
     def __init__(self, task: Task, networks: Population, scores: Scores) -> None:
         factors = {name: np.asarray(x, float) for name, x in task.factors(scores).items()}
         sizes = {"hidden": networks.hidden, "connections": networks.connections}
-        super().__init__(sizes | scores | factors)
+        self.known: dict[str, Any] = sizes | scores | factors
         self.networks = len(networks)
         self.read: dict[str, Any] = {}
 
     def __getitem__(self, name: str) -> Any:
-        if name not in self:
+        if name not in self.known:
             close = difflib.get_close_matches(name, self, 1)
             advice = f"did you mean {close[0]}?" if close else f"there are {', '.join(self)}"
             raise ValueError(f"no score, factor or measure is called {name!r}; {advice}")
-        return self.read.setdefault(name, super().__getitem__(name))
+        return self.read.setdefault(name, self.known[name])
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.known
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.known)
+
+    def __len__(self) -> int:
+        return len(self.known)
 
 
 def fitness_of(definition: Definition, terms: Terms) -> Floats:

@@ -1,9 +1,11 @@
 """How a task looks. One description serves the time-lapse, the GIF and the player."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
 from numpy.typing import NDArray
 
 Point = tuple[Any, Any]
@@ -19,6 +21,17 @@ class Mark:
     size: float
     colour: str
     label: str
+
+    def __post_init__(self) -> None:
+        if not all(
+            isinstance(point, tuple | list | np.ndarray) and len(point) == 2
+            for point in self.points
+        ):
+            raise ValueError("each point of a mark is a pair, as in (s.x, s.y)")
+        if not re.fullmatch("black|#[0-9A-Fa-f]{6}", self.colour):
+            from matplotlib.colors import to_hex  # slow to import
+
+            object.__setattr__(self, "colour", to_hex(self.colour))
 
 
 def line(*points: Point, width: float, colour: str = "black", label: str = "") -> Mark:

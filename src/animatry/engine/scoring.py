@@ -23,13 +23,13 @@ def final_scores(task: Task, episodes: Episodes, final: NDArray[np.float64]) -> 
         raise TaskError("it must return a dict with at least one named score", task.score)
     scores = {}
     for name, value in given.items():
-        if np.shape(value) not in ((), final.shape[1:]):
+        if np.shape(value) != final.shape[1:]:
             raise TaskError(
                 f"the score {name!r} has shape {np.shape(value)}, but it needs one value for each "
                 f"network and episode {final.shape[1:]}: leave the averaging to the engine",
                 task.score,
             )
-        scores[name] = np.full(final.shape[1:], value, np.float64)
+        scores[name] = np.array(value, np.float64)
     return scores
 
 

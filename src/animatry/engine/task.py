@@ -3,11 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from animatry.engine.picture import Picture
 from animatry.engine.state import State
@@ -41,10 +41,21 @@ class Task(Settings, ABC):
     steps: int = Field(1000, ge=1, le=MOST_STEPS)
     """The most steps in an episode."""
 
+    @model_validator(mode="after")
+    def _steps_can_be_counted(self) -> Self:
+        if not 1 <= self.steps <= MOST_STEPS:  # a subclass's own default drops the field's range
+            raise ValueError(f"steps must be from 1 to {MOST_STEPS}, not {self.steps}")
+        return self
+
     @property
     def cases(self) -> int | None:
         """How many episodes there are, if `start` lists them all and nothing is random."""
         return None
+
+    @property
+    def output_activation(self) -> str:
+        """The activation that spans `output_range`."""
+        return "sigmoid" if self.output_range[0] == 0 else "tanh"
 
     @property
     def duration(self) -> int:

@@ -55,7 +55,9 @@ class Wiring:
         genomes = np.zeros((len(networks), self.genes))
         for index, (network, genome) in enumerate(zip(networks, genomes, strict=True)):
             if misfit := self._misfit(network):
-                raise ValueError(f"network {index} does not fit the controller: {misfit}")
+                raise ValueError(
+                    f"network {index} does not fit the controller: {misfit}. NEAT takes any shape"
+                )
             np.add.at(genome, [self._gene[link] for link in _links(network)], network.weight)
             if self._biases:
                 biases = network.bias[network.inputs :]

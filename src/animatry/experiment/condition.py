@@ -12,7 +12,9 @@ import numpy as np
 
 from animatry.engine import Episodes, Scores, Task, draw
 from animatry.engine.episodes import USUAL_EPISODES
+from animatry.engine.external import ExternalTask
 from animatry.engine.fitness import Floats, Terms, fitness_of, require_finite
+from animatry.engine.traced import trace
 from animatry.evolution import Controller, Optimiser
 from animatry.experiment.fingerprint import digest, fingerprint
 from animatry.experiment.protocol import Protocol
@@ -96,7 +98,7 @@ class Condition:
         """The networks' fitness, and the terms that it came from."""
         terms = Terms(self.task, networks, scores)
         for name in self.in_fitness:
-            terms.update(self.measure(name, networks, seed))
+            terms.known.update(self.measure(name, networks, seed))
         fitness = fitness_of(self.protocol.fitness, terms)
         require_finite(fitness, terms)
         return fitness, terms
@@ -128,7 +130,12 @@ class Condition:
         # `start` may read data of its own. Rounding hides the last bits, which vary by processor.
         sample = draw(self.task, self.task.cases or 3)
         drawn = b"".join(x.astype(np.float32).tobytes() for x in (sample.start, sample.tables))
-        return decided | {"the episodes that the task draws": digest(drawn)}
+        decided["the episodes that the task draws"] = digest(drawn)
+        if not isinstance(self.task, ExternalTask):
+            traced = trace(self.task, sample, np.dtype(np.float32))
+            numbers = traced.constants.tolist(), traced.delays.tolist()
+            decided["the arithmetic of a step"] = digest([traced.shape, numbers])
+        return decided
 
     @cached_property
     def measure_keys(self) -> dict[str, str]:
@@ -166,7 +173,7 @@ class Condition:
         for column in columns:
             if columns.count(column) > 1 or not re.fullmatch(r"\w[\w -]*", column):
                 raise ValueError(f"{column!r} cannot name a column: it is taken, or is not a word")
-        terms.update(dict.fromkeys(owners, np.ones(count)))
+        terms.known.update(dict.fromkeys(owners, np.ones(count)))
         fitness_of(protocol.fitness, terms)
         used = frozenset(owners[name] for name in terms.read if name in owners)
         return replace(self, protocol=protocol, in_fitness=used, scores=tuple(scores))

@@ -6,7 +6,6 @@ from collections import defaultdict
 import numpy as np
 
 from animatry.engine import Evaluator
-from animatry.engine.faults import explain
 from animatry.engine.fitness import zero_terms
 from animatry.engine.scoring import defined_mean
 from animatry.experiment.condition import Condition, Purpose
@@ -49,7 +48,8 @@ def evolve(
             seed = condition.stream(run, Purpose.TRAINING, drawn_in)
             fitness, terms = condition.judge(networks, scores, seed)
         except Exception as error:
-            raise ValueError(f"generation {generation}: {explain(error)}") from error
+            error.add_note(f"generation {generation}: ")
+            raise
         search.tell(fitness)
 
         best = search.best(protocol.keep if generation in protocol.snapshots else 1)

@@ -39,8 +39,8 @@ class Experiment:
         changes: Mapping[str, Any] | None = None,
         quick: bool = False,
     ) -> "Experiment":
-        """Read a TOML file. `changes` are by dotted key, as `--set` takes them."""
-        path = Path(path)
+        """Read a TOML file, or a folder's experiment.toml. `changes` are by dotted key."""
+        path = Path(path) / "experiment.toml" if Path(path).is_dir() else Path(path)
         try:
             document = tomllib.loads(read_bytes(path, 2**20).decode("utf-8-sig"))
         except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:

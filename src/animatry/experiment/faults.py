@@ -53,6 +53,9 @@ class Faults:
             self.add(key, explain(error))
 
     def build(self, model: type[M], values: Mapping[str, Any], prefix: str = "") -> M | None:
+        if missing := sorted(getattr(model, "__abstractmethods__", ())):
+            self.add(prefix.rstrip("."), f"{model.__name__} needs a method called {missing[0]}")
+            return None
         try:
             return model(**values)
         except ValidationError as error:

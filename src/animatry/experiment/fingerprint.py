@@ -1,9 +1,11 @@
 """Digests of the code behind a task, a fitness or a measure, so that a change can be named."""
 
 import hashlib
+import sys
 from collections.abc import Iterator, Mapping
+from enum import Enum
 from functools import partial
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -38,7 +40,7 @@ def fingerprint(root: type | Any) -> dict[str, str]:
         if isinstance(value, type) and id(value) not in seen:
             seen.add(id(value))
             for kind in _own_classes(value):
-                if kind.__module__ in homes or _has_own_code(kind):
+                if kind.__module__ in homes or _is_users(kind):
                     members = sorted(_members(kind))
                     digests[kind.__qualname__] = digest([(n, describe(x)) for n, x in members])
         if isinstance(value, ModuleType) and not is_library(
@@ -59,15 +61,17 @@ def fingerprint(root: type | Any) -> dict[str, str]:
             return [describe(item) for item in value]
         if isinstance(value, set | frozenset):
             return sorted(map(repr, value))
-        if isinstance(value, np.ndarray):
-            return digest(value.tolist())
         if isinstance(value, bool | int | float | complex | str | bytes | np.generic | None):
             return value
         if isinstance(value, CodeType):
             return value.co_code, value.co_names, describe(value.co_consts)
         if isinstance(value, type | ModuleType | np.ufunc):
             return value.__name__
-        if id(value) not in seen and _has_own_code(type(value)):
+        if isinstance(value, Enum):
+            return value.name, describe(value.value)
+        if hasattr(value, "__array__"):
+            return digest(np.asarray(value).tolist())
+        if id(value) not in seen and (_is_users(type(value)) or isinstance(value, SimpleNamespace)):
             seen.add(id(value))
             return describe([type(value), getattr(value, "__dict__", None)])
         return type(value).__name__
@@ -95,9 +99,11 @@ def _members(kind: type) -> Iterator[tuple[str, Any]]:
             yield name, getattr(member, "fget", None) or getattr(member, "__func__", member)
 
 
-def _has_own_code(kind: type) -> bool:
-    functions = (member for _, member in _members(kind) if isinstance(member, FunctionType))
-    return any(not is_library(function.__code__.co_filename) for function in functions)
+def _is_users(kind: type) -> bool:
+    module = sys.modules.get(kind.__module__)
+    if kind.__module__ == "__main__" or module is None:
+        return True
+    return not is_library(getattr(module, "__file__", None) or "<frozen")
 
 
 def _names(code: CodeType) -> Iterator[str]:

@@ -11,6 +11,7 @@ from typing import Any
 
 from animatry.engine import Evaluator
 from animatry.engine.cpu import cores
+from animatry.engine.faults import explain
 from animatry.experiment.condition import Condition
 from animatry.worker import serve
 
@@ -28,7 +29,11 @@ class Pool:
 
 
 def perform(job: Callable[..., Any], condition: bytes, threads: int, *arguments: Any) -> Any:
-    return job(*_unpacked(condition), threads, *arguments)
+    try:
+        return job(*_unpacked(condition), threads, *arguments)
+    except Exception as error:
+        # Only here is the user's line still known.
+        raise ValueError("".join(getattr(error, "__notes__", ())) + explain(error)) from error
 
 
 @lru_cache(maxsize=16)

@@ -23,7 +23,7 @@ class Header(Settings):
     """Independent runs of each condition."""
     outcomes: tuple[str, ...] = ()
     """The columns of champions.csv that the report compares, the main one first. By default the
-    task's scores and the measures."""
+    fitness if the conditions share it, then the task's scores and the measures."""
 
 
 class Protocol(Settings):
@@ -48,7 +48,8 @@ class Protocol(Settings):
     test_episodes: int | None = Field(None, ge=1, le=1_000_000)
     """The champion is reported on these. By default five times `validation_episodes`."""
     snapshots: tuple[int, ...] = ()
-    """Generations whose best individuals are stored and measured, besides the last."""
+    """Generations whose best individuals are stored and measured, besides the last. Those that
+    a run does not reach are passed over."""
     keep: int = Field(10, ge=1)
     """How many individuals that is."""
     device: Literal["cpu", "cuda"] = "cpu"

@@ -5,15 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from animatry.engine import Evaluator, Task
-from animatry.engine.checking import rehearse
+from animatry.engine.checking import minimal_network, rehearse
 from animatry.evolution import OPTIMISERS, Controller, Neat, Optimiser
 from animatry.experiment.condition import Condition
 from animatry.experiment.document import Flat, section
 from animatry.experiment.faults import Faults
 from animatry.experiment.protocol import Header, Protocol
-from animatry.experiment.sources import load_class
+from animatry.experiment.sources import load_class, portable
 from animatry.measures import MEASURES, Measure
-from animatry.network import Network
+from animatry.network import Network, Population
 from animatry.tasks import TASKS
 
 _TABLES = ("task", "optimiser", "controller", "measures")
@@ -50,8 +50,7 @@ class Resolver:
         faults.elsewhere |= {f"controller.{field}" for field in Controller.model_fields}
         shape = section(flat, "controller")
         if task:
-            usual = "sigmoid" if task.output_range[0] == 0 else "tanh"
-            shape = {"output_activation": usual} | shape
+            shape = {"output_activation": task.output_activation} | shape
         controller = faults.build(Controller, shape, "controller.")
         rest = {key: x for key, x in flat.items() if key.partition(".")[0] not in _TABLES}
         for key in rest.keys() - Protocol.model_fields.keys():
@@ -75,6 +74,8 @@ class Resolver:
             with faults.of(f"measures.{key}"):
                 if task and scores and measure:
                     measure.check(task)
+                    if type(measure) not in MEASURES.values():
+                        measure(task, Population.of([minimal_network(task)]), 0)
         if not (task and scores and all(measures.values())):
             return None
 
@@ -84,7 +85,11 @@ class Resolver:
         with faults.of("fitness"):
             parts = task, optimiser, optimiser.shape(controller), protocol or Protocol(), measures
             condition = Condition(name, seed, *parts, names, founders).completed(scores)
-        return condition if faults.count == before else None
+        if faults.count > before:
+            return None
+        with faults.of("task"):
+            portable(condition)
+        return condition
 
     def _part(self, table: str, flat: Flat, base: Any, names: dict[str, str]) -> Any:
         values = section(flat, table)

@@ -3,6 +3,7 @@
 import hashlib
 import sys
 from pathlib import Path
+from pickle import PicklingError
 from types import ModuleType
 from typing import TypeVar
 
@@ -18,6 +19,8 @@ def load_class(reference: str, base: type[T], folder: Path) -> type[T]:
     """The subclass of `base` that `file.py`, or `file.py:Name`, defines, as it now is on disk."""
     file, _, name = reference.partition(".py:")
     path = (folder / (file + ".py" if name else file)).resolve()
+    if path.suffix != ".py":
+        raise ValueError(f"{path.name} is not a .py file")
     module = _execute(path)
     found = {
         key: value
@@ -35,10 +38,14 @@ def load_class(reference: str, base: type[T], folder: Path) -> type[T]:
 def _execute(path: Path) -> ModuleType:
     """Run a file afresh, along with the modules beside it that it imports."""
     code = compile(path.read_bytes(), str(path), "exec")
-    for name in [
-        n for n, module in sys.modules.items() if _HELPER in getattr(module, "__dict__", ())
-    ]:
-        del sys.modules[name]
+    # Helpers that were imported before may have been edited since.
+    older = {
+        name: sys.modules.pop(name)
+        for name, module in list(sys.modules.items())
+        if isinstance(module, ModuleType) and name != "__main__" and _is_own(module)
+        if _HELPER in vars(module)
+        or Path(str(module.__file__)).resolve().is_relative_to(path.parent)
+    }
     module = ModuleType(f"_animatry_{hashlib.sha256(bytes(path)).hexdigest()[:12]}")
     module.__file__ = str(path)
     before = set(sys.modules)
@@ -54,6 +61,7 @@ def _execute(path: Path) -> ModuleType:
         for name in sys.modules.keys() - before:
             if _is_own(sys.modules[name]):
                 setattr(sys.modules[name], _HELPER, True)
+        sys.modules.update({name: older[name] for name in older.keys() - sys.modules.keys()})
     return module
 
 
@@ -68,12 +76,17 @@ def portable(value: object) -> bytes:
         module
         for name, module in list(sys.modules.items())
         if isinstance(module, ModuleType) and module.__name__ == name and name not in registered
-        if _HELPER in vars(module) or (name != "__main__" and _is_own(module))
+        if name != "__main__" and _is_own(module)
     ]
     for module in own:
         cloudpickle.register_pickle_by_value(module)
     try:
         return bytes(cloudpickle.dumps(value))
+    except (TypeError, PicklingError) as error:
+        raise ValueError(
+            f"it cannot be sent to a worker ({error}). Keep open files, locks and "
+            "functools.cached_property out of the task, its helpers, the fitness and the measures"
+        ) from None
     finally:
         for module in own:
             cloudpickle.unregister_pickle_by_value(module)

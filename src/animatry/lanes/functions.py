@@ -68,6 +68,8 @@ def _bitwise(op: str, *args: Any) -> Lanes:
             "&, | and ~ need true-or-false values. Put each comparison in brackets, as in "
             "(a > 0) & (b > 0), and start a flag as False, not 0"
         )
+    if any(not isinstance(x, Lanes) and x not in (0, 1) for x in args):
+        raise LaneError("~ turns a Python bool into a number. For a setting, write `not`")
     return _logical(op, *args)
 
 
@@ -87,9 +89,15 @@ def _extreme(op: str, a: Any, b: Any) -> Any:
     return _where(np.isnan(b), b, _real(op, a, b)) if isinstance(b, Lanes) else _real(op, a, b)
 
 
-def _clip(x: Any, low: Any = None, high: Any = None) -> Any:
-    x = x if low is None else np.maximum(x, low)
-    return x if high is None else np.minimum(x, high)
+def _clip(x: Any, a_min: Any = None, a_max: Any = None, min: Any = None, max: Any = None) -> Any:
+    for bound, limit in (
+        (np.maximum, a_min),
+        (np.maximum, min),
+        (np.minimum, a_max),
+        (np.minimum, max),
+    ):
+        x = x if limit is None else bound(x, limit)
+    return x
 
 
 def _power(x: Any, exponent: Any) -> Any:

@@ -111,7 +111,19 @@ def _refuse(message: str) -> Callable[..., NoReturn]:
     return method
 
 
-class Lanes(NDArrayOperatorsMixin):
+class Rebinding:
+    """Makes `x += y` and its like give x a new value, and leave the old one as it was."""
+
+    __slots__ = ()
+
+    def _decline(self, _: Any) -> Any:
+        return NotImplemented
+
+    __iadd__ = __isub__ = __imul__ = __itruediv__ = __ifloordiv__ = _decline
+    __imod__ = __ipow__ = __iand__ = __ior__ = __ixor__ = _decline
+
+
+class Lanes(Rebinding, NDArrayOperatorsMixin):
     """One number in each of many episodes. It answers to operators and NumPy's functions."""
 
     __slots__ = ("graph", "index")
@@ -142,14 +154,13 @@ class Lanes(NDArrayOperatorsMixin):
         """The same bits as another type."""
         return self.graph.apply("view", np.dtype(dtype), self)
 
-    def clip(self, low: Any, high: Any, **_: object) -> "Lanes":
+    def clip(self, low: Any, high: Any) -> "Lanes":
         return _call(np.clip, (self, low, high))
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Any, **options: Any) -> Any:
-        options.pop("out", None)  # `x += 1` rebinds: lanes never change
-        if method != "__call__" or options:
-            raise LaneError(f"np.{ufunc.__name__} is only supported as a plain call")
-        return _call(ufunc, args)
+        if method != "__call__":
+            raise LaneError(f"np.{ufunc.__name__}.{method} does not run on lanes")
+        return _call(ufunc, args, **options)
 
     def __array_function__(
         self, function: Any, _: object, args: Sequence[Any], options: Mapping[str, Any]
@@ -183,6 +194,9 @@ def _call(function: Any, args: Sequence[Any], **options: Any) -> Lanes:
     if function not in FUNCTIONS:
         names = ", ".join(sorted({known.__name__ for known in FUNCTIONS}))
         raise LaneError(f"np.{function.__name__} does not run on lanes. These do: {names}")
+    if extra := options.keys() - {"a_min", "a_max", "min", "max", "decimals"}:
+        name = function.__name__
+        raise LaneError(f"np.{name} takes no `{extra.pop()}` on lanes. Write x = np.{name}(...)")
     result: Lanes = FUNCTIONS[function](*args, **options)
     return result
 

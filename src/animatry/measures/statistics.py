@@ -143,6 +143,9 @@ def compare(
     """
     from statsmodels.stats.multitest import multipletests
 
+    known = [*table.columns, *table["condition"].unique()]
+    if unknown := [name for name in (column, *np.ravel(pairs or ())) if name not in known]:
+        raise ValueError(f"the table has no {str(unknown[0])!r}, only {', '.join(known)}")
     runs = table.groupby(["condition", "run"], sort=False)[column].mean()
     groups = {name: values.to_numpy() for name, values in runs.groupby("condition", sort=False)}
     rows = []

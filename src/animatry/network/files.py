@@ -88,7 +88,7 @@ def _parse(contents: bytes) -> Network:
         raise ValueError("this is not a network saved by animatry or exported by neat-python")
     if document.get("version") != VERSION:
         raise ValueError(
-            f"network format {document.get('version')} is not one that this animatry reads "
+            f"network format {document.get('version')!r} is not one that this animatry reads "
             f"(up to {VERSION}); upgrade animatry"
         )
     file = _File.model_validate(document)

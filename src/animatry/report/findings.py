@@ -33,10 +33,14 @@ class Claim:
     below: float = math.inf
     size: float | None = None
     """The statistic's value in the paper, where that is known."""
+    provisional: bool = False
+    """Whether the experiment is too small a part of the paper's to settle anything."""
 
     @property
     def verdict(self) -> Verdict:
         _, low, high = self.interval
+        if self.provisional:
+            return "inconclusive"
         if low > self.above and high < self.below:
             return "reproduced"
         if high < self.above or low > self.below:

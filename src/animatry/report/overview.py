@@ -23,7 +23,9 @@ _MOST_CONDITIONS_PAIRED = 5
 def outcomes(results: Results) -> list[str]:
     """The columns to compare, the main one first."""
     conditions = results.manifest.conditions.values()
-    usual = [column for c in conditions for column in (*c.scores, *c.measures)]
+    usual = [x for c in conditions for x in (*c.scores, *c.measures) if x != "loops_at_limit"]
+    if len({(c.settings["task.name"], c.settings["fitness"]) for c in conditions}) == 1:
+        usual.insert(0, "fitness")  # it means the same in every condition
     chosen = dict.fromkeys(results.manifest.header.outcomes or usual)
     return [column for column in chosen if column in results.champions][:_MOST_OUTCOMES]
 
@@ -31,8 +33,8 @@ def outcomes(results: Results) -> list[str]:
 def summary(results: Results) -> list[Plate | Table]:
     """The champions of each condition, and how the conditions differ."""
     columns, champions = outcomes(results), results.champions
-    means = champions.groupby("condition", sort=False)[["fitness", *columns[:6]]]
-    rows = means.agg(lambda values: str(statistics.mean(values))).reset_index()
+    means = champions.groupby("condition", sort=False)[columns[:7]]
+    rows = means.agg(_mean_of_defined).reset_index()
     rows.insert(1, "runs", means.size().to_numpy())
     caption = (
         "Each run's champion was chosen on validation episodes and is scored here on fresh test "
@@ -41,14 +43,12 @@ def summary(results: Results) -> list[Plate | Table]:
     exhibits: list[Plate | Table] = [Table("summary", "Champions", caption, rows)]
     names = list(champions["condition"].unique())
     if len(names) > 1:
-        few = len(names) <= _MOST_CONDITIONS_PAIRED
-        pairs = None if few else [(name, names[0]) for name in names[1:]]
         caption = (
             "Runs are the unit. The difference and Hedges' g have 95% intervals. p is from a "
             "permutation test, and p_holm corrects it for the rows of this table. runs_needed is "
             "how many runs a condition would find an effect of this size four times in five."
         )
-        rows = statistics.compare(champions, columns[0], pairs)
+        rows = statistics.compare(champions, columns[0], _pairs(results, names))
         exhibits.append(Table("comparisons", f"Differences in {columns[0]}", caption, rows))
     swept = any(condition.grid for condition in results.manifest.conditions.values())
     plot, dots = (plot_sweep, "") if swept else (plot_champions, " Each dot is a run.")
@@ -57,8 +57,23 @@ def summary(results: Results) -> list[Plate | Table]:
     return [*exhibits, Plate("champions", "Champions by condition", caption, draw)]
 
 
+def _mean_of_defined(values: pd.Series) -> str:
+    partly = f" in {values.count()} of them" if 0 < values.count() < len(values) else ""
+    return f"{statistics.mean(values)}{partly}"
+
+
+def _pairs(results: Results, names: list[str]) -> list[tuple[str, str]] | None:
+    """Conditions against the first at their own point of the grid, if there are several at each."""
+    points: dict[str, list[str]] = {}
+    for name in names:
+        points.setdefault(repr(results.manifest.conditions[name].grid), []).append(name)
+    if 1 < len(points) < len(names):
+        return [(name, first) for first, *others in points.values() for name in others]
+    return None if len(names) <= _MOST_CONDITIONS_PAIRED else [(n, names[0]) for n in names[1:]]
+
+
 def progress(results: Results) -> Plate:
-    tracked = [f"best_{column}" for column in outcomes(results)]
+    tracked = [f"best_{column}" for column in outcomes(results) if column != "fitness"]
     columns = [
         "best_fitness",
         "mean_fitness",

@@ -25,6 +25,7 @@ from animatry.report.style import RC
 from animatry.storage import replacing, write_text
 
 PAGE = "report.html"
+_OURS = b'<meta name="generator" content="animatry">'
 _MOST_ROWS = 40
 _DPI = 150
 
@@ -59,13 +60,15 @@ def write_page(results: Results, findings: Findings) -> Path:
 
 
 def write_index(folder: Path) -> None:
-    """Link the reports of the experiments in `folder`."""
+    """Link the reports of the experiments in `folder`, unless it has an index of the user's."""
     headers = {}
     for path in sorted(folder.glob(f"*/{MANIFEST}")):
         with suppress(ValueError):  # a neighbour's fault is told when that one is opened
             if (path.parent / PAGE).exists():
                 headers[path.parent.name] = Manifest.read(path.parent).header
-    write_text(folder / "index.html", _render("index.html", headers=headers))
+    index = folder / "index.html"
+    if not index.exists() or _OURS in index.read_bytes():
+        write_text(index, _render(index.name, headers=headers))
 
 
 def _render(template: str, **values: Any) -> str:

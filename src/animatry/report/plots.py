@@ -29,7 +29,9 @@ def plot_generations(
         rows = results.generations[results.generations["condition"] == name]
         if rows[column].notna().any():
             # A run that stopped early holds its last value, or only slow runs would be left.
-            runs = rows.pivot(index="generation", columns="run", values=column).ffill() * scale
+            runs = rows.pivot(index="generation", columns="run", values=column) * scale
+            for run, last in rows.groupby("run")["generation"].max().items():
+                runs.loc[last:, run] = runs.loc[last, run]
             plot_band(ax, runs, colour, name)
     ax.set(xlabel="generation", ylabel=label(results, column))
     if 1 < len(results.conditions) <= _MOST_IN_LEGEND:

@@ -25,8 +25,8 @@ RC: dict[Any, Any] = {
 
 
 def colours(names: Sequence[Any]) -> dict[Any, str]:
-    if len(names) <= len(PALETTE):
-        return dict(zip(names, PALETTE, strict=False))
+    if len(names) <= len(PALETTE):  # the first four are two pairs of like colours
+        return dict(zip(names, PALETTE[:: 2 if len(names) < 4 else 1], strict=False))
     scale = mpl.colormaps["viridis"]
     return {name: to_hex(scale(0.9 * i / (len(names) - 1))) for i, name in enumerate(names)}
 

@@ -22,19 +22,29 @@ class Study(Settings, ABC):
     open_points: ClassVar[Sequence[tuple[str, str]]]
     """What the paper leaves open, with the keys of the settings that decide each point."""
 
+    least_generations: int
+
     def findings(self, results: Results) -> Findings:
         if lack := self._lack(results):
             return Findings(remarks=[f"The paper's claims are not judged: they need {lack}."])
         claims, exhibits = self.examine(results)
         if results.champions["condition"].value_counts()[list(self.conditions)].min() < 2:
             claims = [replace(c, interval=Interval(c.interval.estimate)) for c in claims]
+        remarks = []
+        generations = min(results.settings(name)["generations"] for name in self.conditions)
+        if generations < self.least_generations:
+            claims = [replace(claim, provisional=True) for claim in claims]
+            remarks.append(
+                f"These runs have only {generations} of {self.least_generations} generations, so "
+                "they settle no claim. Repeat the command at full size to carry them on."
+            )
         own = {f"study.{key}": value for key, value in self.model_dump(mode="json").items()}
         settings = results.settings(self.conditions[0]) | own
         points = {
             point: {key: settings[key] for key in keys.split() if key in settings}
             for point, keys in self.open_points
         }
-        return Findings(self.title, claims, exhibits, points)
+        return Findings(self.title, claims, exhibits, points, remarks)
 
     def _lack(self, results: Results) -> str:
         if set(results.conditions) != set(self.conditions):

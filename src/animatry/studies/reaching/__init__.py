@@ -45,6 +45,8 @@ class ReachingStudy(Study):
         ("How small an effect on 1_hit is “no clear” effect", "study.margin"),
     )
 
+    least_generations: int = Field(150, ge=1)
+    """With fewer than the paper's, every verdict is inconclusive."""
     tested_run: int = Field(0, ge=0)
     """The run whose champion takes the paper's test; if that is missing, the first complete one."""
     tests: int = Field(31, ge=2, le=10_000)

@@ -52,6 +52,8 @@ class VehiclesStudy(Study):
         ("How small an effect is none", "study.level_margin study.type_margin"),
     )
 
+    least_generations: int = Field(1001, ge=1)
+    """With fewer than the paper's, every verdict is inconclusive."""
     perplexity: float = Field(30.0, gt=0)
     """Of t-SNE. It is lowered if there are too few individuals."""
     linkage: Literal["ward", "average", "complete", "single"] = "ward"
