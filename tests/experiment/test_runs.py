@@ -264,3 +264,20 @@ def test_a_notebook_task_runs_on_workers_and_failures_spare_the_other_runs(tmp_p
     assert results.runs["status"].tolist() == ["failed", "complete", "failed"]
     assert "s.gain became NaN for network" in results.runs["note"][2]
     assert "Runs that are missing" in (results.folder / "report.html").read_text("utf-8")
+
+
+def test_a_notebook_task_follows_its_own_globals_and_no_others(tmp_path):
+    notebook = {"__name__": "__main__", "SCALE": 1.0, "gain": "a variable named like a field"}
+    exec(CELL.replace("else outputs[0]", "else SCALE + 0 * s.gain"), notebook)
+
+    def run_it():
+        experiment = Experiment(task=notebook["Fragile"](), episodes=1, generations=2, runs=1)
+        animatry.run(experiment, tmp_path, **QUIET)
+
+    run_it()
+    notebook["gain"] = "changed"
+    run_it()
+    notebook["SCALE"] = 2.0
+    assert evaluate(notebook["Fragile"](), Network.build(1, 1), episodes=1)["gain"] == 2
+    with pytest.raises(SettingsError, match=r"the code of Fragile\.act changed"):
+        run_it()

@@ -1,5 +1,6 @@
 """Digests of the code behind a task, a fitness or a measure, so that a change can be named."""
 
+import dis
 import hashlib
 import sys
 from collections.abc import Iterator, Mapping
@@ -12,6 +13,7 @@ import numpy as np
 
 from animatry.engine import Task
 from animatry.engine.faults import is_library
+from animatry.experiment.sources import is_users
 from animatry.measures import Measure
 
 _IGNORED = {"picture", "units", "fitness", "model_config"}  # they change no score, or are settings
@@ -43,9 +45,7 @@ def fingerprint(root: type | Any) -> dict[str, str]:
                 if kind.__module__ in homes or _is_users(kind):
                     members = sorted(_members(kind))
                     digests[kind.__qualname__] = digest([(n, describe(x)) for n, x in members])
-        if isinstance(value, ModuleType) and not is_library(
-            vars(value).get("__file__") or "<frozen"
-        ):
+        if isinstance(value, ModuleType) and is_users(value):
             return [
                 describe(vars(value)[n], names - {n}) for n in sorted(names & vars(value).keys())
             ]
@@ -77,10 +77,11 @@ def fingerprint(root: type | Any) -> dict[str, str]:
         return type(value).__name__
 
     def describe_function(function: FunctionType) -> object:
-        code, names = function.__code__, frozenset(_names(function.__code__))
+        code = function.__code__
+        names, loaded = (frozenset(_names(code, kind)) for kind in ("LOAD_", "LOAD_GLOBAL"))
         constants = [None if c is function.__doc__ else c for c in code.co_consts]
         cells = [cell.cell_contents for cell in function.__closure__ or ()]
-        used = [function.__globals__[n] for n in sorted(names & function.__globals__.keys())]
+        used = [function.__globals__[n] for n in sorted(loaded & function.__globals__.keys())]
         given = [constants, function.__defaults__, function.__kwdefaults__, *cells, *used]
         return code.co_code, code.co_names, [describe(value, names) for value in given]
 
@@ -101,13 +102,13 @@ def _members(kind: type) -> Iterator[tuple[str, Any]]:
 
 def _is_users(kind: type) -> bool:
     module = sys.modules.get(kind.__module__)
-    if kind.__module__ == "__main__" or module is None:
-        return True
-    return not is_library(getattr(module, "__file__", None) or "<frozen")
+    return module is None or module.__name__ == "__main__" or is_users(module)
 
 
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)
+def _names(code: CodeType, operation: str) -> Iterator[str]:
+    """The names that instructions of some kind use."""
+    for instruction in dis.get_instructions(code):
+        if isinstance(instruction.argval, CodeType):
+            yield from _names(instruction.argval, operation)
+        elif instruction.opname.startswith(operation) and instruction.opcode in dis.hasname:
+            yield instruction.argval

@@ -13,6 +13,7 @@ from animatry.engine import Evaluator
 from animatry.engine.cpu import cores
 from animatry.engine.faults import explain
 from animatry.experiment.condition import Condition
+from animatry.experiment.sources import portable
 from animatry.worker import serve
 
 _RUNS_ON_A_GPU = 128
@@ -26,11 +27,20 @@ class Pool:
     """How many jobs to keep submitted."""
     cores: int
     """How many cores the jobs share, if they are on this machine; else 1."""
+    pack: Callable[[Condition], Any] = portable
+    """Gives a condition as `perform` takes it. Within this process it must not be pickled: that
+    would bind a notebook's class to a frozen copy of its globals."""
 
 
-def perform(job: Callable[..., Any], condition: bytes, threads: int, *arguments: Any) -> Any:
+def _ready(condition: Condition) -> tuple[Condition, Evaluator]:
+    return condition, Evaluator(condition.task, device=condition.protocol.device)
+
+
+def perform(job: Callable[..., Any], packed: Any, threads: int, *arguments: Any) -> Any:
     try:
-        return job(*_unpacked(condition), threads, *arguments)
+        return job(
+            *(_unpacked(packed) if isinstance(packed, bytes) else packed), threads, *arguments
+        )
     except Exception as error:
         # Only here is the user's line still known.
         raise ValueError("".join(getattr(error, "__notes__", ())) + explain(error)) from error
@@ -38,8 +48,7 @@ def perform(job: Callable[..., Any], condition: bytes, threads: int, *arguments:
 
 @lru_cache(maxsize=16)
 def _unpacked(packed: bytes) -> tuple[Condition, Evaluator]:
-    condition = pickle.loads(packed)  # made by this command, never read from a file
-    return condition, Evaluator(condition.task, device=condition.protocol.device)
+    return _ready(pickle.loads(packed))  # made by this command, never read from a file
 
 
 @contextmanager
@@ -52,11 +61,11 @@ def open_pool(workers: int | None, scheduler: Any, runs: int, gpu: bool) -> Iter
     if gpu:
         # One generation is too few lanes for a GPU, so many runs go at once and share launches.
         with ThreadPoolExecutor(_RUNS_ON_A_GPU) as threads:
-            yield Pool(threads.submit, lambda: _RUNS_ON_A_GPU, 1)
+            yield Pool(threads.submit, lambda: _RUNS_ON_A_GPU, 1, _ready)
         return
     workers = workers or cores()
     if min(workers, runs) <= 1:
-        yield Pool(_here, lambda: 1, workers)
+        yield Pool(_here, lambda: 1, workers, _ready)
         return
     from joblib.externals.loky import ProcessPoolExecutor
 

@@ -8,7 +8,6 @@ from typing import Any
 from animatry.experiment.folder import ERROR, DamagedFile
 from animatry.experiment.pools import Pool, perform
 from animatry.experiment.run import Job, Run
-from animatry.experiment.sources import portable
 from animatry.storage import write_text
 
 Jobs = Generator[Job, Any, None]
@@ -21,7 +20,7 @@ def drive(runs: Sequence[Run], pool: Pool, watch: Callable[[float], None]) -> No
     """
     waiting = list(reversed(runs))
     active: dict[Future[Any], tuple[Run, Jobs]] = {}
-    packed: dict[str, bytes] = {}
+    packed: dict[str, Any] = {}
 
     def advance(run: Run, jobs: Jobs, result: Any) -> None:
         try:
@@ -31,7 +30,7 @@ def drive(runs: Sequence[Run], pool: Pool, watch: Callable[[float], None]) -> No
         except DamagedFile as error:
             return _fail(run, error)
         if run.condition.name not in packed:
-            packed[run.condition.name] = portable(run.condition)
+            packed[run.condition.name] = pool.pack(run.condition)
         # The last few runs take over the cores that the others leave.
         threads = max(1, pool.cores // (len(waiting) + len(active) + 1))
         arguments = [packed[run.condition.name], threads, run.number, *arguments]

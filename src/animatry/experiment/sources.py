@@ -42,7 +42,7 @@ def _execute(path: Path) -> ModuleType:
     older = {
         name: sys.modules.pop(name)
         for name, module in list(sys.modules.items())
-        if isinstance(module, ModuleType) and name != "__main__" and _is_own(module)
+        if isinstance(module, ModuleType) and name != "__main__" and is_users(module)
         if _HELPER in vars(module)
         or Path(str(module.__file__)).resolve().is_relative_to(path.parent)
     }
@@ -59,13 +59,13 @@ def _execute(path: Path) -> ModuleType:
         sys.dont_write_bytecode = caching
         sys.path.remove(str(path.parent))
         for name in sys.modules.keys() - before:
-            if _is_own(sys.modules[name]):
+            if is_users(sys.modules[name]):
                 setattr(sys.modules[name], _HELPER, True)
         sys.modules.update({name: older[name] for name in older.keys() - sys.modules.keys()})
     return module
 
 
-def _is_own(module: ModuleType) -> bool:
+def is_users(module: ModuleType) -> bool:
     return not is_library(vars(module).get("__file__") or "<frozen")
 
 
@@ -76,7 +76,7 @@ def portable(value: object) -> bytes:
         module
         for name, module in list(sys.modules.items())
         if isinstance(module, ModuleType) and module.__name__ == name and name not in registered
-        if name != "__main__" and _is_own(module)
+        if name != "__main__" and is_users(module)
     ]
     for module in own:
         cloudpickle.register_pickle_by_value(module)
