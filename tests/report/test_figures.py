@@ -58,8 +58,10 @@ def test_conditions_are_compared_at_each_point_of_the_grid(swept):
 def test_a_sweep_is_a_curve_for_each_named_condition(swept):
     drawn = plot_sweep(swept, "distance", ax())
     assert drawn.get_xlabel() == "task.delay"
-    assert [bars.get_label() for bars in drawn.containers] == ["calm", "gusty"]
-    x, y = drawn.containers[1].lines[0].get_data()
+    curves, names = drawn.get_legend_handles_labels()
+    assert names == ["calm", "gusty"]
+    x, y = curves[1].get_data()
+    x = np.round(x).astype(int)
     means = swept.champions.groupby("condition")["distance"].mean()
     assert list(x) == [0, 2, 10]
     assert list(y) == pytest.approx([means[f"gusty, delay={delay}"] for delay in x])

@@ -70,11 +70,20 @@ class _CmaSearch(Search):
             if strategy.should_stop():
                 strategy = self._around(self._learnt["_mean"])
             strategy.reseed_rng(int(rng.integers(2**32)))
-            self._samples = np.array([strategy.ask() for _ in range(self._settings.population)])
+            self._samples = self._sample(strategy)
         if self.generation == 0:
             self._samples[: len(self._genomes)] = self._genomes
         self._strategy = strategy
         return self._wiring.express(self._samples)
+
+    def _sample(self, strategy: Any) -> NDArray[np.float64]:
+        if not self._full:
+            return np.array([strategy.ask() for _ in range(self._settings.population)])
+        # The samples of the library's `ask`, which would multiply two matrices for each.
+        axes, lengths = strategy._eigen_decomposition()
+        shape = np.ascontiguousarray(axes * lengths)
+        normals = strategy._rng.randn(self._settings.population, self._wiring.genes)
+        return np.array([strategy._mean + strategy._sigma * shape.dot(z) for z in normals])
 
     def _select(self, fitness: NDArray[np.float64]) -> None:
         if self.generation == 0 and len(self._genomes):

@@ -93,7 +93,7 @@ def _differences(
         return
     for name, begun in evolved.items():
         if name not in wanted.conditions:
-            yield f"the condition {name} is no longer there"
+            yield f"the condition {name} is no longer there (to let it rest, fix its generations)"
             continue
         old, new = stored.conditions[name], wanted.conditions[name]
         if old.settings["generations"] > (now := new.settings["generations"]):

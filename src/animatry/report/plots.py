@@ -9,7 +9,7 @@ from scipy import stats
 
 from animatry.experiment.results import Results
 from animatry.measures import statistics
-from animatry.report.style import PALETTE, axes, colours
+from animatry.report.style import axes, colours
 
 _MOST_IN_LEGEND = 12
 
@@ -44,15 +44,12 @@ def plot_band(ax: Axes, runs: pd.DataFrame, colour: str, name: str) -> None:
     mean, reach = runs.mean(axis=1), runs.sem(axis=1) * stats.t.ppf(0.975, runs.count(axis=1) - 1)
     ax.plot(runs.index, mean, color=colour, label=name, linewidth=1.3)
     if runs.shape[1] > 2:  # the interval of two runs would dwarf the curves
-        # The axes span the runs themselves, so that a wide band does not flatten the curves.
-        span = ax.dataLim.frozen()
-        ax.fill_between(
-            runs.index, mean - reach, mean + reach, color=colour, alpha=0.15, linewidth=0
-        )
+        # A band counts for the axes only as far as the runs reach, so it cannot flatten the curves.
+        span, edges = ax.dataLim.frozen(), np.array([mean - reach, mean + reach])
+        ax.fill_between(runs.index, *edges, color=colour, alpha=0.15, linewidth=0)
         ax.dataLim.set(span)
-        ax.update_datalim(
-            [(runs.index[0], extreme) for extreme in (runs.min(axis=None), runs.max(axis=None))]
-        )
+        shown = edges.clip(runs.min(axis=None), runs.max(axis=None)).ravel()
+        ax.update_datalim(np.column_stack([np.tile(runs.index, 2), shown]))
 
 
 def plot_champions(
@@ -66,7 +63,7 @@ def plot_champions(
         ax.plot(
             place + spread, values, "o", color=colour, markersize=3, alpha=0.6, markeredgewidth=0
         )
-        _error_bars(ax, [place + 0.1], [statistics.mean(values)], colour, linestyle="none")
+        _error_bar(ax, place + 0.1, statistics.mean(values), colour)
     slant: dict[str, Any] = {}
     if sum(map(len, results.conditions)) > 28:
         slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
@@ -85,26 +82,40 @@ def plot_sweep(results: Results, column: str, ax: Axes | None = None) -> Axes:
         raise ValueError(f"{results.name} has no grid")
     along, *others = points.nunique().sort_values(ascending=False, kind="stable").index
     intervals = {name: statistics.mean(_of(results, name, column)) for name in points.index}
-    ticks = list(points[along].unique())
     if len(others) == 1 and points[others[0]].nunique() > 2 and others != [""]:
         _heat_map(ax, points, along, others[0], intervals, label(results, column))
     else:
-        numeric = pd.api.types.is_numeric_dtype(points[along]) and points[along].dtype != bool
-        curves = dict(list(points.groupby(others, sort=False))) if others else {(): points}
-        for (key, curve), colour in zip(
-            curves.items(), colours(list(curves)).values(), strict=True
-        ):
-            curve = curve.sort_values(along) if numeric else curve
-            x = curve[along] if numeric else [ticks.index(value) for value in curve[along]]
-            name = ", ".join(f"{k}={v}" if k else v for k, v in zip(others, key, strict=True))
-            _error_bars(ax, x, [intervals[c] for c in curve.index], colour, label=name or None)
-        if not numeric:
-            ax.set_xticks(range(len(ticks)), map(str, ticks))
-        if others:
-            ax.legend()
+        _curves(ax, points, along, others, intervals)
         ax.set_ylabel(label(results, column))
     ax.set_xlabel(along or "condition")
     return ax
+
+
+def _curves(
+    ax: Axes,
+    points: pd.DataFrame,
+    along: str,
+    others: list[str],
+    intervals: dict[str, statistics.Interval],
+) -> None:
+    """Each point keeps its condition's colour, so curves are told apart by their dashes."""
+    places, inks = points[along], colours(list(points.index))
+    if places.dtype.kind not in "iuf":
+        codes, ticks = pd.factorize(places)
+        places = pd.Series(codes, points.index)
+        ax.set_xticks(range(len(ticks)), map(str, ticks))
+    curves = dict(list(points.groupby(others, sort=False))) if others else {(): points}
+    for i, (key, curve) in enumerate(curves.items()):
+        x = places[curve.index].sort_values()
+        x = x + 0.015 * np.ptp(places) * (i - (len(curves) - 1) / 2)  # so that bars do not overlap
+        name = ", ".join(f"{k}={v}" if k else v for k, v in zip(others, key, strict=True))
+        dashes = (0, (5, 1.5, *[1, 1.5] * (i - 1))) if i else "solid"
+        y = [intervals[condition].estimate for condition in x.index]
+        ax.plot(x, y, color="#444444", linewidth=1, linestyle=dashes, label=name)
+        for condition, place in x.items():
+            _error_bar(ax, place, intervals[condition], inks[condition])
+    if others:
+        ax.legend(handlelength=3)
 
 
 def _grid(results: Results) -> pd.DataFrame:
@@ -125,12 +136,10 @@ def _of(results: Results, condition: str, column: str) -> Any:
     )
 
 
-def _error_bars(
-    ax: Axes, x: Any, intervals: list[statistics.Interval], colour: str = PALETTE[0], **options: Any
-) -> None:
-    estimate, low, high = np.transpose(intervals)
-    errors = estimate - low, high - estimate
-    ax.errorbar(x, estimate, errors, color=colour, marker="s", markersize=4, capsize=2, **options)
+def _error_bar(ax: Axes, x: float, interval: statistics.Interval, colour: str) -> None:
+    estimate, low, high = interval
+    errors = [[estimate - low], [high - estimate]]
+    ax.errorbar(x, estimate, errors, color=colour, marker="s", markersize=4, capsize=2)
 
 
 def _heat_map(
