@@ -90,7 +90,7 @@ def seconds_each(step):
 
 
 def multiplications(graph):
-    chains, factor = [graph.load(row) for row in range(3)], graph.load(3)
+    chains, factor = [graph.load(row) for row in range(5)], graph.load(5)
     for _ in range(100):
         chains = [value * factor + factor for value in chains]
     return dict(enumerate(chains))
@@ -98,7 +98,7 @@ def multiplications(graph):
 
 def limits():
     """Count a step's vector operations, and time the ones that bound it on this processor."""
-    multiply = seconds_each(multiplications) / 300
+    multiply = seconds_each(multiplications) / 500
     store = seconds_each(lambda g: {row: g.load(row + 30) + 1.0 for row in range(30)}) / 30
     print(
         f"\nA vector multiply-add takes {multiply * 1e9:.3f} ns, and a store {store * 1e9:.3f} ns."

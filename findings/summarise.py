@@ -124,7 +124,7 @@ def joint(results):
         colour = colours(results.conditions)[name]
         axes[3].plot(group["foresight"], group["caused_iit3"], "o", color=colour, markersize=3.5)
     axes[3].set(xlabel="share on target, less decoy", ylabel="champion's interventional Φ")
-    axes[0].legend()
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
     show("joint", figure)
 
 

@@ -38,6 +38,7 @@ class Evidence:
             )
             for name in names
         }
+        self.readings = {name: m for name, m in self.readings.items() if m.of != "champions"}
         """Each way in which the experiment takes Φ. The claims are judged on the one called phi."""
         self.columns = {name: measure.columns(name)[0] for name, measure in self.readings.items()}
         self.phi = self.columns["phi"]
