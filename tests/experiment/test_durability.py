@@ -59,10 +59,16 @@ def alive(processes):
     return [process for process in processes if running(process)]
 
 
+def as_from_a_terminal():
+    os.setsid()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background shell leaves it ignored
+
+
 def test_killed_at_any_stage_a_run_ends_with_the_same_bytes(slow, tmp_path, unbroken):
     expected = contents(unbroken(runs=3, generations=25))
     out, rng = tmp_path / "out", random.Random(0)
     command = "run", slow, "--out", out, "--runs", 3, "--set", "generations=25"
+    manifest = out / "puck/manifest.json"
     stages = [
         ("manifest.json", 1, signal.SIGKILL),
         ("runs/*/checkpoint.npz", 1, signal.SIGINT),
@@ -75,7 +81,9 @@ def test_killed_at_any_stage_a_run_ends_with_the_same_bytes(slow, tmp_path, unbr
         ("figures/*", 3, signal.SIGKILL),
     ]
     for pattern, count, sent in stages:
-        process = start_command(*command, "--workers", 2, start_new_session=True)
+        before = manifest.exists() and manifest.stat().st_mtime_ns
+        process = start_command(*command, "--workers", 2, preexec_fn=as_from_a_terminal)
+        wait_for(lambda: manifest.exists() and manifest.stat().st_mtime_ns != before, process)  # noqa: B023
         wait_for(lambda: len(list(out.glob(f"puck/{pattern}"))) >= count, process)  # noqa: B023
         time.sleep(rng.uniform(0, 0.05))
         family = psutil.Process(process.pid).children(recursive=True)
