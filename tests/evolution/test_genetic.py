@@ -108,3 +108,12 @@ def test_a_worse_child_takes_a_slot_only_if_forced_and_weights_keep_their_limit(
     _, fitness = search.best(100)
     assert (fitness == -1).sum() == displaced
     assert fitness[:25].tolist() == list(range(99, 74, -1))
+
+
+def test_late_outputs_lag_by_one_step():
+    now, late = (
+        Genetic().start(2, 2, Controller(late_outputs=x, biases=False)).ask()[0]
+        for x in (False, True)
+    )
+    stimuli = np.random.default_rng(0).normal(size=(5, 2))
+    np.testing.assert_allclose(late.run(stimuli)[1:], now.run(stimuli)[:-1])

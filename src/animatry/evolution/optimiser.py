@@ -28,6 +28,8 @@ class Controller(Settings):
     """Whether connections may form loops, which give a network memory."""
     biases: bool = True
     """Whether neurons have biases."""
+    late_outputs: bool = False
+    """Whether a fixed network's outputs read the hidden neurons of the previous step."""
     activation: Activation = "tanh"
     """The hidden neurons' activation."""
     output_activation: Activation = "tanh"

@@ -26,7 +26,7 @@ class Wiring:
         blocks = [
             (hidden, inputs, False),
             (hidden, hidden if shape.recurrent else (), True),
-            (outputs, hidden or inputs, False),
+            (outputs, hidden or inputs, shape.late_outputs),
         ]
         links = [(s, t, delayed) for ts, ss, delayed in blocks for t, s in product(ts, ss)]
         source, target, delayed = np.transpose(links)

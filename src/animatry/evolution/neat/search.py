@@ -154,7 +154,8 @@ class NeatSearch(Search):
 
     def _settle(self, generation: Generation, fitness: NDArray[np.float64]) -> None:
         self._told, self._fitness = generation, fitness
-        self._standing = Standing.of(fitness, generation.genomes.sizes, generation.labels)
+        sizes = generation.genomes.sizes * (self._settings.ties == "smaller")
+        self._standing = Standing.of(fitness, sizes, generation.labels)
 
     def _best(self, count: int) -> tuple[Population, NDArray[np.float64]]:
         told, best = self._told, self._standing.order[:count]

@@ -11,6 +11,7 @@ ANJI: dict[str, Any] = {
     "population": 100,
     "selection": "population",
     "survival": 0.2,
+    "ties": "smaller",
     "elite_species": 1,
     "stagnation": 0,
     "restart": 0,
@@ -60,6 +61,8 @@ class Neat(Optimiser):
     fitness both breed and live on, founders represent, and offspring go by fitness itself."""
     survival: float = Field(0.12, gt=0, le=0.5)
     """The share of genomes that breed. No more than this share live on unchanged."""
+    ties: Literal["smaller", "older"] = "smaller"
+    """Which of two equally fit genomes wins. Of two that are also the same size, the older does."""
     elite_species: int = Field(1, ge=1)
     """The size from which a species is sure to keep its champion."""
     stagnation: int = Field(25, ge=0)

@@ -33,8 +33,8 @@ class ReachingStudy(Study):
         ("When a run ends early", "stop_at"),
         ("Whether attempts are drawn afresh in each generation", "redraw"),
         (
-            "The size of genomes; ties in fitness go to the smaller",
-            "optimiser.max_hidden optimiser.max_connections",
+            "Ties in fitness, and the size of genomes",
+            "optimiser.ties optimiser.max_hidden optimiser.max_connections",
         ),
         ("The lead-in, which is not scored", "task.lead_in"),
         ("How the best individual is chosen", "validation_episodes"),

@@ -22,7 +22,7 @@ class VehiclesStudy(Study):
         ("The length of a movement", "task.step_time"),
         ("The start", "task.start_x task.start_y task.start_heading"),
         ("The scales of inputs and outputs", "task.input_scale task.output_scale"),
-        ("Biases", "controller.biases"),
+        ("Biases, and the order of updates", "controller.biases controller.late_outputs"),
         ("What the error is of: position at each step", "fitness"),
         ("“20 (5%)” of 100 successes", "optimiser.success"),
         (
