@@ -1,11 +1,14 @@
+import signal
 import subprocess
 import sys
+import time
 
 import pytest
 from typer.testing import CliRunner
 
 from animatry import Network
 from animatry.cli import app
+from animatry.cli.stopping import stoppable
 
 
 def call(*arguments):
@@ -59,3 +62,19 @@ def test_new_and_export_never_overwrite(project):
         call("export", network, "--to", "dot", "--out", project.with_name("net.dot")).exit_code == 0
     )
     assert project.with_name("net.dot").read_text().startswith("digraph")
+
+
+def test_a_stop_is_not_lost_in_a_finaliser_or_behind_another_error():
+    class Dying:
+        def __del__(self):
+            signal.raise_signal(signal.SIGTERM)
+
+    with pytest.raises(KeyboardInterrupt), stoppable():
+        Dying()
+        for _ in range(1000):
+            time.sleep(0.01)
+    with pytest.raises(KeyboardInterrupt), stoppable():
+        try:
+            signal.raise_signal(signal.SIGTERM)
+        except KeyboardInterrupt:
+            raise ImportError from None

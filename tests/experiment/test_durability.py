@@ -92,7 +92,7 @@ def test_killed_at_any_stage_a_run_ends_with_the_same_bytes(slow, tmp_path, unbr
         (os.killpg if sent == signal.SIGINT else os.kill)(process.pid, sent)
         said, _ = process.communicate(timeout=60)
         if sent != signal.SIGKILL:
-            assert process.returncode == 130
+            assert process.returncode in (130, -signal.SIGINT), said  # a shell shows both as 130
             assert "repeat the command to continue" in said
             assert "Traceback" not in said
         wait_for(lambda: not alive(family))  # noqa: B023

@@ -1,6 +1,5 @@
 """The `animatry` command. Heavy imports wait inside the commands, so that help is quick."""
 
-import signal
 import sys
 import warnings
 from collections.abc import Callable
@@ -12,6 +11,7 @@ import typer
 
 from animatry.cli import experiments, tasks
 from animatry.cli.phi import phi
+from animatry.cli.stopping import stoppable
 
 app = typer.Typer(
     help="Evolve embodied neural controllers, and measure what evolved.",
@@ -27,9 +27,8 @@ def _telling(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def told(**arguments: Any) -> None:
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
-            with warnings.catch_warnings():
+            with stoppable(), warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_: typer.echo(
                     f"Warning: {message}", err=True
                 )
