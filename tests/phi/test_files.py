@@ -32,7 +32,7 @@ STYLES = {
     "title": lambda t: "Pilot 3, day 2\nRate,250\n\n" + t.to_csv(index=False),
     "padded title": lambda t: "Pilot 3,,\n,,\n" + t.to_csv(index=False, header=False) + ",,\n",
     "units": lambda t: "a,b,c\nmV,mV,mV\n" + t.to_csv(index=False, header=False),
-    "trailing delimiter": lambda t: t.to_csv(index=False, lineterminator=",\n"),
+    "trailing delimiter": lambda t: t.to_csv(index=False, lineterminator="\n").replace("\n", ",\n"),
     "notes": lambda t: t.assign(Notes="fine, really").to_csv(index=False),
     "everything": lambda t: (
         "\ufeffPilot;;;\r\n\r\n" + t.to_csv(sep=";", decimal=",", lineterminator="\r\n")
