@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
-    from animatry.phi.results import Result
+    from animatry.result import Result
 
 
 _RANGES = {

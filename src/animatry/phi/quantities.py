@@ -1,7 +1,8 @@
 """The quantities by name, with what each costs and how large a system it takes."""
 
-import math
 from dataclasses import dataclass
+
+from animatry.budget import duration
 
 MAX_UNITS = 8  # The kernels keep a set of units in one byte.
 
@@ -51,12 +52,3 @@ def named(name: str) -> Quantity:
     if name not in QUANTITIES:
         raise ValueError(f"the measure must be one of {', '.join(QUANTITIES)}, not {name!r}")
     return QUANTITIES[name]
-
-
-def duration(seconds: float) -> str:
-    units = (("years", 31_557_600), ("days", 86_400), ("hours", 3600), ("minutes", 60))
-    unit, length = next((pair for pair in units if seconds >= 2 * pair[1]), ("seconds", 1))
-    count = seconds / length
-    if count <= 1:
-        return "1 second"
-    return f"{math.ceil(count)} {unit}" if count < 1000 else f"{count:.0e} {unit}"

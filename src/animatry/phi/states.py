@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from animatry.phi import plots
 from animatry.phi.batches import values
 from animatry.phi.quantities import named
-from animatry.phi.results import Result, aligned, frame
 from animatry.phi.substrate import bit_string, system
 from animatry.phi.tpms import Floats, as_tpm, state_table
+from animatry.result import Result, aligned, frame
 
 if TYPE_CHECKING:
     import pandas as pd

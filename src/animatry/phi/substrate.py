@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from animatry.phi.results import aligned
 from animatry.phi.tpms import Floats, as_tpm, influences, possible, real_array, state_table
+from animatry.result import aligned
 
 Units = tuple[int, ...]
 Nodes = Iterable[int | str]

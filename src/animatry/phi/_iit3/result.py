@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from animatry.phi import plots
 from animatry.phi.quantities import IIT3
-from animatry.phi.results import Result, aligned, frame, number
 from animatry.phi.substrate import Distinction, System, Units
 from animatry.phi.ties import Allowance, PhiRange
 from animatry.phi.tpms import Floats
 from animatry.progress import Monitor
+from animatry.result import Result, aligned, frame, number
 
 if TYPE_CHECKING:
     import pandas as pd

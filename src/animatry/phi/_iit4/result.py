@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from animatry.phi import plots
 from animatry.phi.quantities import IIT4, IIT4_2026, IIT4_STRUCTURE, named
-from animatry.phi.results import Result, aligned, frame, number
 from animatry.phi.substrate import Distinction, System, Units, bit_string
 from animatry.phi.ties import Allowance, PhiRange
 from animatry.progress import Monitor, ignore
+from animatry.result import Result, aligned, frame, number
 
 if TYPE_CHECKING:
     import pandas as pd

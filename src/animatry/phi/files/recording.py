@@ -7,7 +7,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from animatry.phi.quantities import MAX_UNITS
-from animatry.phi.results import aligned
+from animatry.result import aligned
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from animatry.phi import plots
 from animatry.phi.recordings.result import RecordingResult
-from animatry.phi.results import Result, aligned, frame, number
+from animatry.result import Result, aligned, frame, number
 
 if TYPE_CHECKING:
     import pandas as pd

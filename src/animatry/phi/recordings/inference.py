@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from animatry.budget import duration
 from animatry.phi.files.axes import Axes
 from animatry.phi.files.roles import Roles
 from animatry.phi.files.sources import Source, as_recording
-from animatry.phi.quantities import duration, named
+from animatry.phi.quantities import named
 from animatry.phi.recordings.averages import as_recorded, time_averages
 from animatry.phi.recordings.estimate import Pool, estimate, unpooled
 from animatry.phi.recordings.groups import GroupResults

@@ -9,9 +9,9 @@ import numpy as np
 from animatry.phi import plots
 from animatry.phi.quantities import named
 from animatry.phi.recordings.transitions import Estimate
-from animatry.phi.results import Result, aligned, frame, number
 from animatry.phi.substrate import bit_string
 from animatry.phi.tpms import Floats, state_table
+from animatry.result import Result, aligned, frame, number
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from animatry.phi.files.recording import roles_in_words
-from animatry.phi.results import aligned
 from animatry.phi.substrate import bit_string
 from animatry.phi.tpms import Floats, independence_loss, state_table
+from animatry.result import aligned
 
 Unseen = Literal["uniform", "off"]
 Seed = int | np.random.SeedSequence | np.random.Generator

@@ -16,7 +16,7 @@ class Result(ABC):
 
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
-        """Plain data, which always has "measure" and "phi"."""
+        """Plain data, which always has "measure"."""
 
     @abstractmethod
     def to_frame(self) -> "pd.DataFrame":
