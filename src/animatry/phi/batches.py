@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from animatry.machine import cores
-from animatry.phi import _iit3
-from animatry.phi.quantities import IIT3, IIT4, IIT4_STRUCTURE, Quantity, named
+from animatry.phi import _iit3, _iit4
+from animatry.phi.quantities import IIT3, Quantity, named
 from animatry.phi.substrate import System, UnreachableState, checked_state, system
 from animatry.phi.tpms import Floats, real_array
-from animatry.progress import Advance, Monitor, ignore
+from animatry.progress import Advance, Monitor
 
 _CHUNK_SECONDS = 0.01
 _JOB_SECONDS = 0.5
@@ -108,20 +108,12 @@ def values(
 
 
 def _value(chosen: System, measure: Quantity, advance: Advance) -> float:
-    value = np.nan
     with suppress(UnreachableState):
         if measure is IIT3:
             return _iit3.analyse(chosen, advance).phi
-
-        from animatry.phi._iit4.candidate import Candidate
-
-        candidate = Candidate(chosen, ignore)
-        if measure is IIT4_STRUCTURE:
-            value = sum(candidate.structure(*(side.state for side in candidate.specified)).sums())
-        else:
-            value = candidate.phi_s if measure is IIT4 else candidate.capped_phi_s()
+        return _iit4.value(chosen, measure, advance)[0]
     advance(1)
-    return value
+    return np.nan
 
 
 def _listed(items: Any, name: str) -> list[Any]:

@@ -12,13 +12,17 @@ from typing import TYPE_CHECKING, Literal
 
 from numpy.typing import ArrayLike
 
+from animatry.phi._iit4.costs import cost
 from animatry.phi._iit4.result import Block, IIT4Result
+from animatry.phi._iit4.sides import TwoSided
 from animatry.phi.quantities import IIT3, IIT4, IIT4_2026, IIT4_STRUCTURE, Quantity, named
 from animatry.phi.substrate import Distinction, Nodes, System, Units, system
 from animatry.progress import Advance, Monitor
 
 if TYPE_CHECKING:
     from animatry.phi._iit4.candidate import Specified
+
+__all__ = ["TwoSided", "analyse", "cost", "iit4", "value"]
 
 
 def iit4(
@@ -58,6 +62,20 @@ def iit4(
     chosen = system(tpm, state, None, nodes, labels)
     with Monitor(quantity.title, visible=progress) as monitor:
         return analyse(chosen, quantity, monitor.advance, revised=revised)
+
+
+def value(chosen: System, quantity: Quantity, advance: Advance) -> tuple[float, bool]:
+    """The quantity alone, which is quicker than a result, and whether a tie decided it."""
+    from animatry.phi._iit4.candidate import Candidate
+
+    candidate = Candidate(chosen, advance)
+    if quantity is IIT4_STRUCTURE:
+        structure = candidate.structure(*(side.state for side in candidate.specified))
+        return sum(structure.sums()), candidate.order_matters()
+    phi_s = candidate.phi_s if quantity is IIT4 else candidate.capped_phi_s()
+    if "winners" not in vars(candidate):
+        advance(1)
+    return phi_s, False
 
 
 def analyse(

@@ -9,10 +9,11 @@ import numpy as np
 from animatry.phi._iit4.mechanisms import find_winners
 from animatry.phi._iit4.partitions import specify_system
 from animatry.phi._iit4.relations import congruent_purviews, relation_sum, relation_terms
+from animatry.phi._iit4.sides import likelihood
 from animatry.phi._iit4.workspace import CAUSE, EFFECT, SPECIFIED, TOLERANCE, allocate
 from animatry.phi._subsets import PACK, SIZE, START, Bools, Floats, Ints
 from animatry.phi._subsets.connectivity import strongly_connected
-from animatry.phi.substrate import System, check_reachable, offsets
+from animatry.phi.substrate import System
 from animatry.progress import Advance
 
 _MECHANISMS_A_STEP = 32
@@ -72,10 +73,10 @@ class Candidate:
         self.n = n = len(system.nodes)
         self._advance, self._state = advance, system.index
         self._tpm = system.conditioned()
-        likelihood = _likelihood(system)
+        chances = likelihood(system)
         self._work = tables, specification, _ = allocate(n)
         found = np.zeros((2, 1 << n), SPECIFIED)
-        counts = specify_system(likelihood, self._tpm, self._state, tables, specification, found)
+        counts = specify_system(chances, self._tpm, self._state, tables, specification, found)
         causes, effects = (
             [Specified(*record) for record in found[side, : counts[side]].tolist()]
             for side in (CAUSE, EFFECT)
@@ -156,19 +157,3 @@ class Candidate:
             self._purviews[side, state] = purviews = np.empty(1 << self.n, np.int64)
             self._any_tied |= congruent_purviews(self.winners[1][side], state, purviews)
         return self._purviews[side, state]
-
-
-def _likelihood(system: System) -> Floats:
-    """(2**n, n) the probability of each unit's present state after each state of the candidate.
-
-    The background's past is weighted by how well it explains the whole network's present.
-    """
-    likelihood = check_reachable(system)
-    if not system.background:
-        return likelihood
-    own = likelihood[:, system.nodes]
-    if not own[system.rows()].all(axis=1).any():
-        raise system.unreachable()
-    rows = np.add.outer(offsets(system.background), offsets(system.nodes))
-    weights = likelihood.prod(axis=1)[rows].sum(axis=1)
-    return np.ascontiguousarray(np.einsum("w,wxj->xj", weights / weights.sum(), own[rows]))
