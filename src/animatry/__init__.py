@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from animatry import brains as brains
+    from animatry import information as information
     from animatry import phi as phi
     from animatry.api.checks import check as check
     from animatry.api.controllers import export_network as export_network
@@ -41,11 +42,11 @@ _HOMES = {
     "check": "api.checks",
     "new": "api.projects",
 }
-__all__ = ["brains", "phi", *_HOMES]
+__all__ = ["brains", "information", "phi", *_HOMES]
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("brains", "phi"):
+    if name in ("brains", "information", "phi"):
         return import_module(f"animatry.{name}")
     if name in _HOMES:
         return getattr(import_module(f"animatry.{_HOMES[name]}"), name)

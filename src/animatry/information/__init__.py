@@ -1,0 +1,9 @@
+"""Information in time series: what signals share, store and transfer, and their integration."""
+
+# A module that holds kernels is imported where they are called, so that this need not load Numba.
+from animatry.information.value import Baseline, Value
+
+__all__ = [
+    "Baseline",
+    "Value",
+]

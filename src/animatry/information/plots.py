@@ -1,0 +1,46 @@
+"""Pictures of results. Each draws on the Axes that it is given, or else on a new figure."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#999999"
+
+
+def bars(values: Mapping[str, float], label: str, ax: "Axes | None") -> "Axes":
+    """A bar for each named amount."""
+    ax = ax or new_axes(6, 1 + 0.3 * len(values))
+    drawn = ax.barh(range(len(values)), list(values.values()), color=BLUE)
+    ax.bar_label(drawn, fmt="%.3g", padding=3)
+    ax.set_yticks(range(len(values)), list(values), parse_math=False)
+    ax.set(ylim=(len(values) - 0.4, -0.6), xlabel=label)
+    ax.margins(x=0.15)
+    return ax
+
+
+def baseline(
+    value: float, surrogates: NDArray[np.float64], label: str, ax: "Axes | None"
+) -> "Axes":
+    """A value against a histogram of its surrogates' values."""
+    ax = ax or new_axes(6, 3.2)
+    reach = min(surrogates.min(), value), max(surrogates.max(), value)
+    spread = reach[1] - reach[0] > 1e-9
+    ax.hist(surrogates, bins=40, range=reach if spread else (value - 0.5, value + 0.5), color=GREY)
+    ax.patches[-1].set_label("surrogates")
+    ax.axvline(value, color=BLUE, label="data")
+    ax.set(xlabel=label, ylabel="surrogates")
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
+    return ax
+
+
+def new_axes(width: float, height: float) -> "Axes":
+    import matplotlib.pyplot as plt
+
+    _, ax = plt.subplots(figsize=(width, height), layout="constrained")
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
