@@ -9,6 +9,8 @@ from animatry.phi.complexes import complexes, major_complex
 from animatry.phi.files.matrices import LoadedTPM, read_cm, read_tpm
 from animatry.phi.files.recording import Recording
 from animatry.phi.files.sources import read_recording
+from animatry.phi.inspection import Inspection, Part, Partitioned, Repertoire
+from animatry.phi.inspectors import inspect
 from animatry.phi.recordings.averages import TimeAverage, time_average
 from animatry.phi.recordings.estimate import estimate
 from animatry.phi.recordings.groups import GroupResults
@@ -30,10 +32,14 @@ __all__ = [
     "GroupResults",
     "IIT3Result",
     "IIT4Result",
+    "Inspection",
     "LoadedTPM",
+    "Part",
+    "Partitioned",
     "PhiRange",
     "Recording",
     "RecordingResult",
+    "Repertoire",
     "TimeAverage",
     "UnreachableState",
     "all_states",
@@ -45,6 +51,7 @@ __all__ = [
     "iit3",
     "iit4",
     "independence_loss",
+    "inspect",
     "major_complex",
     "read_cm",
     "read_recording",

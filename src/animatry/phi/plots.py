@@ -79,6 +79,25 @@ def states(names: Sequence[str], values: Floats, title: str, ax: "Axes | None") 
     return ax
 
 
+def repertoires(
+    names: Sequence[str], columns: Mapping[str, Floats], over: str, title: str, ax: "Axes | None"
+) -> "Axes":
+    """A bar for each state of a purview, for one repertoire or for two side by side."""
+    ax = ax or _axes(min(14, max(6, 0.2 * len(names))), 3.5)
+    places, width = np.arange(len(names)), 0.8 / len(columns)
+    for place, (name, values) in enumerate(columns.items()):
+        centres = places + (place + 0.5) * width - 0.4
+        ax.bar(centres, values, width, color=(_BLUE, _ORANGE)[place], label=name)
+    step = -(-len(names) // 64)
+    ax.set_xticks(places[::step], names[::step], rotation=90 * (len(names) > 8))
+    ax.set_xlabel(over, parse_math=False)
+    ax.set_title(title, parse_math=False, fontsize=10)
+    ax.set_ylabel("probability")
+    if len(columns) > 1:
+        ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    return ax
+
+
 def _axes(width: float, height: float) -> "Axes":
     import matplotlib.pyplot as plt
 

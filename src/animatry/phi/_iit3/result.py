@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from animatry.phi import plots
+from animatry.phi._iit3.inspection import IIT3Inspection
 from animatry.phi.quantities import IIT3
-from animatry.phi.substrate import Distinction, System, Units
+from animatry.phi.substrate import Distinction, Units
 from animatry.phi.ties import Allowance, PhiRange
 from animatry.phi.tpms import Floats
 from animatry.progress import Monitor
@@ -39,7 +40,7 @@ class Concept(Distinction):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class IIT3Result(Result):
+class IIT3Result(IIT3Inspection, Result):
     """Φ of one system in one state.
 
     Attributes:
@@ -52,8 +53,6 @@ class IIT3Result(Result):
             were in another order.
     """
 
-    measure: ClassVar[str] = IIT3.name
-    system: System
     phi: float
     cut: Cut | None
     tied: bool

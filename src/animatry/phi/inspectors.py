@@ -1,0 +1,31 @@
+"""The way to look inside a system without first computing its Φ."""
+
+from collections.abc import Sequence
+
+from numpy.typing import ArrayLike
+
+from animatry.phi._iit3.inspection import IIT3Inspection
+from animatry.phi.inspection import Inspection
+from animatry.phi.quantities import IIT3, named
+from animatry.phi.substrate import Nodes, system
+
+
+def inspect(
+    tpm: ArrayLike,
+    state: ArrayLike,
+    cm: ArrayLike | None = None,
+    nodes: Nodes | None = None,
+    *,
+    measure: str = "iit3",
+    labels: Sequence[str] | None = None,
+) -> Inspection:
+    """A system whose mechanisms can be examined one at a time. Nothing is computed until asked.
+
+    The arguments are those of `iit3`, and `measure` chooses the theory.
+    """
+    quantity = named(measure)
+    quantity.check_cm(cm)
+    chosen = system(tpm, state, cm, nodes, labels)
+    if quantity is IIT3:
+        return IIT3Inspection(chosen)
+    raise ValueError(f"{quantity.theory} cannot be inspected")
