@@ -6,8 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from animatry.brains.network.activations import activation_code
+from animatry.evolution.draws import boxed
 from animatry.evolution.genomes import NOBODY, Genomes, Indices
-from animatry.evolution.neat.draws import boxed
 from animatry.evolution.neat.genes import GENE, Genes
 from animatry.evolution.neat.innovations import Innovations
 from animatry.evolution.neat.mutation import (

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from animatry.evolution.draws import below, boxed, permutation
 from animatry.evolution.genomes import NOBODY, Floats, Indices, Members
 from animatry.evolution.neat.breeder import CLONE, UNCHANGED
-from animatry.evolution.neat.draws import below, boxed, permutation
 from animatry.evolution.neat.settings import NeatSettings
 from animatry.evolution.neat.species import Species
 from animatry.evolution.optimiser import portion

@@ -9,13 +9,23 @@ from numpy.random import Generator
 from pydantic import Field
 
 from animatry.brains import Cohort
-from animatry.evolution.genomes import NOBODY, Brood, Genomes, Indices, highest, shares_below
+from animatry.evolution.draws import boxed
+from animatry.evolution.genomes import (
+    NOBODY,
+    Brood,
+    Floats,
+    Genomes,
+    Indices,
+    highest,
+    shares_below,
+)
 from animatry.evolution.optimiser import Optimiser
 from animatry.evolution.problem import Kind, Problem
 from animatry.evolution.scheme import Breeding, FromKeeper, Scheme, Variation
 from animatry.evolution.selection import Keeper
 from animatry.evolution.strings.buffers import Buffers
-from animatry.evolution.strings.mutation import LONGEST, offspring
+from animatry.evolution.strings.mutation import LONGEST, duplications, offspring
+from animatry.lanes.cache import kernel
 
 
 class ByteGenetic(Optimiser):
@@ -120,12 +130,12 @@ class Strings(Variation):
         point: float | None = None,
     ) -> Genomes:
         hits = -math.log1p(-(self._settings.point if point is None else point))
-        duplicating = rng.random(len(mothers)) < self._settings.duplication
-        room = np.add.reduce(parents.sizes[mothers]) + self._segment * np.count_nonzero(duplicating)
-        genomes = self._buffers.lend(int(room))
+        chance, box = self._settings.duplication, boxed(rng)
+        duplicating, room = duplications(parents.start, mothers, chance, self._segment, box)
+        genomes = self._buffers.lend(room)
         start = offspring(
             parents.genes, parents.start, mothers, unchanged, hits, duplicating,
-            self._settings.deletion, self._segment, self._string.least, self._string.most, rng,
+            self._settings.deletion, self._segment, self._string.least, self._string.most, box,
             genomes,
         )  # fmt: skip
         return Genomes(genomes[: start[-1]], start)
@@ -143,13 +153,9 @@ class Roulette(Breeding):
             chances = settings.pressure ** shares_below(merit)
         else:
             chances = settings.base ** (merit - merit[merit.argmax()])
-        wheel, kept = chances.cumsum(), self._elites
-        mothers = wheel[:-1].searchsorted(rng.random(len(ids)) * wheel[-1], "right")
-        own, descent = (
-            np.arange(first_id - kept, first_id - kept + len(ids)),
-            np.empty_like(parents),
-        )
-        descent[:, 0], descent[:, 1] = ids[mothers], NOBODY
+        kept = self._elites
+        mothers, descent = _spin(chances, ids, boxed(rng))
+        own = np.arange(first_id - kept, first_id - kept + len(ids))
         if kept:
             mothers[:kept] = best = highest(merit, kept)
             own[:kept], descent[:kept] = ids[best], parents[best]
@@ -157,3 +163,13 @@ class Roulette(Breeding):
 
     def log(self) -> dict[str, float]:
         return {"bytes": len(self.population.genomes.genes) / len(self.population.ids)}
+
+
+@kernel
+def _spin(chances: Floats, ids: Indices, box: Sequence[Generator]) -> tuple[Indices, Indices]:
+    """A mother for each child: her place, and the child's row of parents."""
+    wheel, descent = chances.cumsum(), np.full((len(ids), 2), NOBODY)
+    mothers = np.searchsorted(wheel[:-1], box[0].random(len(ids)) * wheel[-1], "right")
+    for child, mother in enumerate(mothers):
+        descent[child, 0] = ids[mother]
+    return mothers, descent

@@ -1,5 +1,7 @@
 """A generation of byte strings, copied and mutated in one compiled pass."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
@@ -9,6 +11,17 @@ from animatry.lanes.cache import helper, kernel
 
 LONGEST = 2**24
 """Bytes in a genome. One draw gives a byte's new value and its place, with 16 bits to spare."""
+
+
+@kernel
+def duplications(
+    start: Indices, mothers: Indices, chance: float, segment: int, box: Sequence[Generator]
+) -> tuple[NDArray[np.bool_], int]:
+    """Which children are to gain a stretch, and the most bytes that all of them can then take."""
+    duplicating, room = box[0].random(len(mothers)) < chance, 0
+    for i, mother in enumerate(mothers):
+        room += start[mother + 1] - start[mother] + segment * duplicating[i]
+    return duplicating, room
 
 
 @kernel
@@ -23,7 +36,7 @@ def offspring(
     segment: int,
     least: int,
     most: int,
-    rng: Generator,
+    box: Sequence[Generator],
     genomes: Octets,
 ) -> Indices:
     """Put a child of each mother in `genomes`, and give their starts. The first are `unchanged`.
@@ -31,7 +44,7 @@ def offspring(
     A Poisson number of hits at uniform places redraws each byte independently, with the chance
     1 − exp(−`hits_a_byte`), at a cost that depends only on the hits.
     """
-    ends = np.zeros(len(mothers) + 1, np.int64)
+    ends, rng = np.zeros(len(mothers) + 1, np.int64), box[0]
     stretch, counter = np.empty(segment, np.uint8), np.uint64(rng.random() * 2.0**53)
     for i in range(len(mothers)):
         child, mother = genomes[ends[i] :], parents[start[mothers[i]] : start[mothers[i] + 1]]

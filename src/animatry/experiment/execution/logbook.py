@@ -29,10 +29,10 @@ class Logbook:
     ) -> None:
         """`own` is what the search logs."""
         if isinstance(networks, Population):
-            neurons, connections = len(networks.bias), len(networks.weight)
+            neurons, connections = len(networks.bias) / len(fitness), len(networks.weight)
         else:
-            neurons, connections = networks.neurons.sum(), networks.connections.sum()
-        hidden = neurons / len(fitness) - networks.inputs - networks.outputs
+            neurons, connections = networks.architecture.neurons, networks.connections.sum()
+        hidden = neurons - networks.inputs - networks.outputs
         figures = best, hidden, connections / len(fitness), *own.values()
         if next(iter(scores.values())).size > _FEW_SCORES:
             scores = {name: defined_mean(x)[:, None] for name, x in scores.items()}
