@@ -302,7 +302,7 @@ def test_an_empty_row_is_settled_by_the_clock_or_by_the_user(write):
             "a.csv",
             "column 4 only counts up",
         ),
-        (TABLE.T.to_csv(), "a.csv", "limited to 8 channels"),
+        (TABLE.T.to_csv(), "a.csv", "may be transposed"),
         (TABLE.to_csv().encode("utf-16"), "a.csv", "not UTF-8"),
         (b"PK", "a.xlsx", "save it as CSV"),
         (SAMPLES.T, "a.npy", "transposed"),

@@ -107,7 +107,7 @@ def phi(
 ) -> None:
     """Exact integrated information (Φ) of a transition probability matrix or a recording."""
     from animatry import phi as library
-    from animatry.phi.files.matrices import cm_beside_tpm
+    from animatry.phi.files import cm_beside_tpm
 
     name = str(measure or f"iit{iit or 3}")
     if iit and not name.startswith(f"iit{iit}"):

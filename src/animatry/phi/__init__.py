@@ -6,9 +6,7 @@ from animatry.phi._iit4 import iit4
 from animatry.phi._iit4.result import Block, IIT4Result
 from animatry.phi.batches import batch
 from animatry.phi.complexes import complexes, major_complex
-from animatry.phi.files.matrices import LoadedTPM, read_cm, read_tpm
-from animatry.phi.files.recording import Recording
-from animatry.phi.files.sources import read_recording
+from animatry.phi.files import LoadedTPM, read_cm, read_tpm
 from animatry.phi.inspection import Inspection, Part, Partitioned, Repertoire
 from animatry.phi.inspectors import inspect
 from animatry.phi.recordings.averages import TimeAverage, time_average
@@ -21,6 +19,8 @@ from animatry.phi.states import AllStates, all_states
 from animatry.phi.substrate import Distinction, UnreachableState
 from animatry.phi.ties import PhiRange
 from animatry.phi.tpms import as_tpm, independence_loss
+from animatry.signals.recording import Recording
+from animatry.signals.sources import read_recording
 
 __all__ = [
     "AllStates",

@@ -13,8 +13,9 @@ from animatry.machine import cores
 from animatry.phi import _iit3, _iit4
 from animatry.phi.quantities import IIT3, Quantity, named
 from animatry.phi.substrate import System, UnreachableState, checked_state, system
-from animatry.phi.tpms import Floats, real_array
+from animatry.phi.tpms import Floats
 from animatry.progress import Advance, Monitor
+from animatry.signals.arrays import real_array
 
 _CHUNK_SECONDS = 0.01
 _JOB_SECONDS = 0.5

@@ -11,8 +11,9 @@ from animatry.phi._iit3.result import IIT3Result
 from animatry.phi._iit4.result import IIT4Result
 from animatry.phi.batches import values
 from animatry.phi.quantities import IIT3, IIT4_STRUCTURE, Quantity, named
-from animatry.phi.substrate import Nodes, System, Units, UnreachableState, check_reachable, system
+from animatry.phi.substrate import System, Units, UnreachableState, check_reachable, system
 from animatry.progress import Monitor, ignore
+from animatry.signals.labels import Nodes
 
 _NONE = "no set of units is a complex"
 

@@ -10,9 +10,10 @@ import numpy as np
 
 from animatry.phi import plots
 from animatry.phi.quantities import named
-from animatry.phi.substrate import Nodes, System, Units, bit_string, select
+from animatry.phi.substrate import System, Units, bit_string
 from animatry.phi.tpms import Floats
 from animatry.result import Result, aligned, frame, number
+from animatry.signals.labels import Nodes, select
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 from animatry.phi._iit3.inspection import IIT3Inspection
 from animatry.phi.inspection import Inspection
 from animatry.phi.quantities import IIT3, named
-from animatry.phi.substrate import Nodes, system
+from animatry.phi.substrate import system
+from animatry.signals.labels import Nodes
 
 
 def inspect(

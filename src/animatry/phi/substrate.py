@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from animatry.phi.tpms import Floats, as_tpm, influences, possible, real_array, state_table
+from animatry.phi.tpms import Floats, as_tpm, influences, possible, state_table
 from animatry.result import aligned
+from animatry.signals.arrays import real_array
+from animatry.signals.labels import Nodes, select, unit_labels
 
 Units = tuple[int, ...]
-Nodes = Iterable[int | str]
 
 
 class UnreachableState(ValueError):
@@ -150,35 +151,6 @@ def checked_state(state: ArrayLike, n: int) -> Units:
     if bits.shape != (n,) or not set(values) <= {0, 1}:
         raise ValueError(f"the state needs a 0 or 1 for each of the {n} units, not {state!r}")
     return tuple(map(int, values))
-
-
-def unit_labels(labels: Iterable[object] | None, n: int) -> tuple[str, ...]:
-    """The given names, or else A, B, C and so on, or numbers beyond 26 units."""
-    if labels is None:
-        return tuple("ABCDEFGHIJKLMNOPQRSTUVWXYZ"[:n] if n <= 26 else map(str, range(n)))
-    names = tuple(map(str, labels))
-    if len(names) != n or len(set(names)) != n:
-        raise ValueError(f"{n} different labels are needed, not {list(names)}")
-    return names
-
-
-def select(wanted: Nodes, labels: tuple[str, ...], noun: str) -> Units:
-    """The positions of items that are given by name or by number."""
-    positions: list[int] = []
-    for item in [wanted] if isinstance(wanted, str | int | np.integer) else wanted:
-        if isinstance(item, str) and item in labels:
-            position = labels.index(item)
-        elif str(item).isdecimal() and int(item) < len(labels):
-            position = int(item)
-        else:
-            raise ValueError(
-                f"there is no {noun} {item!r}: give a number from 0 to {len(labels) - 1} "
-                f"or one of {', '.join(labels)}"
-            )
-        if position in positions:
-            raise ValueError(f"{noun} {item!r} is listed twice")
-        positions.append(position)
-    return tuple(positions)
 
 
 def bit_string(state: Iterable[int]) -> str:

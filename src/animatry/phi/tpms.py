@@ -9,6 +9,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from animatry.signals.arrays import real_array
+
 Floats = NDArray[np.float64]
 Order = Literal["little", "big"]
 
@@ -97,18 +99,6 @@ def state_by_state(tpm: Floats) -> Floats:
     for on in tpm.T[:, :, None]:
         joint = np.concatenate([joint * (1 - on), joint * on], axis=1)
     return joint
-
-
-def real_array(values: ArrayLike, name: str) -> Floats:
-    """`values` in float64, with NaN for anything masked."""
-    try:
-        if np.iscomplexobj(values):
-            raise ValueError("it is complex")
-        if isinstance(values, np.ma.MaskedArray):
-            return np.where(np.ma.getmaskarray(values), np.nan, values.data).astype(np.float64)
-        return np.asarray(values, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must be a rectangular array of real numbers: {error}") from None
 
 
 def _count_units(shape: tuple[int, ...]) -> int:

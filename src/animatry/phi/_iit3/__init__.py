@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 
 from animatry.phi._iit3.result import Cut, IIT3Result
 from animatry.phi.quantities import IIT3
-from animatry.phi.substrate import Nodes, System, system
+from animatry.phi.substrate import System, system
 from animatry.progress import Advance, Monitor
+from animatry.signals.labels import Nodes
 
 
 def iit3(

@@ -16,8 +16,9 @@ from animatry.phi._iit4.costs import cost
 from animatry.phi._iit4.result import Block, IIT4Result
 from animatry.phi._iit4.sides import TwoSided
 from animatry.phi.quantities import IIT3, IIT4, IIT4_2026, IIT4_STRUCTURE, Quantity, named
-from animatry.phi.substrate import Distinction, Nodes, System, Units, system
+from animatry.phi.substrate import Distinction, System, Units, system
 from animatry.progress import Advance, Monitor
+from animatry.signals.labels import Nodes
 
 if TYPE_CHECKING:
     from animatry.phi._iit4.candidate import Specified

@@ -5,7 +5,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from animatry.phi.tpms import Floats, real_array
+from animatry.phi.tpms import Floats
+from animatry.signals.arrays import real_array
 
 Threshold = Literal["median", "mean"] | ArrayLike
 

@@ -7,16 +7,16 @@ from typing import get_args
 
 import numpy as np
 
-from animatry.phi.files.axes import Axes
-from animatry.phi.files.recording import Recording, too_many_channels
-from animatry.phi.files.roles import Roles
-from animatry.phi.files.sources import Source, as_recording
 from animatry.phi.quantities import MAX_UNITS
 from animatry.phi.recordings.binarise import Threshold, levels
 from animatry.phi.recordings.settling import only_settles
 from animatry.phi.recordings.transitions import Estimate, Unseen
-from animatry.phi.substrate import Nodes
 from animatry.phi.tpms import Floats, state_table
+from animatry.signals.axes import Axes
+from animatry.signals.labels import Nodes
+from animatry.signals.recording import Recording
+from animatry.signals.sources import Source, as_recording
+from animatry.signals.tables.roles import Roles
 
 Pool = bool | str | Sequence[str]
 
@@ -71,7 +71,10 @@ def estimate(
     arrays, names = recording.trials, recording.labels
     n = len(names)
     if n > MAX_UNITS:
-        raise too_many_channels(n)
+        raise ValueError(
+            f"{n} channels have 2**{n} states, and exact Φ is limited to {MAX_UNITS} channels. Choose "
+            "some with channels= (--channels); if channels are rows, say so with axes= (--axes)"
+        )
     columns = [
         np.concatenate([trial[:, channel] for trial in arrays], dtype=np.float64)
         for channel in range(n)

@@ -10,9 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from animatry.budget import duration
-from animatry.phi.files.axes import Axes
-from animatry.phi.files.roles import Roles
-from animatry.phi.files.sources import Source, as_recording
 from animatry.phi.quantities import named
 from animatry.phi.recordings.averages import as_recorded, time_averages
 from animatry.phi.recordings.estimate import Pool, estimate, unpooled
@@ -28,8 +25,12 @@ from animatry.phi.recordings.transitions import (
     surrogate,
     tpm_from_counts,
 )
-from animatry.phi.substrate import Nodes, System, bit_string, system
+from animatry.phi.substrate import System, bit_string, system
 from animatry.progress import Monitor
+from animatry.signals.axes import Axes
+from animatry.signals.labels import Nodes
+from animatry.signals.sources import Source, as_recording
+from animatry.signals.tables.roles import Roles
 
 _LEAST_BLOCKS = 10  # With fewer, resamples are too alike to give an interval.
 _MOST_BLOCKS = 200

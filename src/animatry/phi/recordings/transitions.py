@@ -8,10 +8,10 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from animatry.phi.files.recording import roles_in_words
 from animatry.phi.substrate import bit_string
 from animatry.phi.tpms import Floats, independence_loss, state_table
 from animatry.result import aligned
+from animatry.signals.recording import roles_in_words
 
 Unseen = Literal["uniform", "off"]
 Seed = int | np.random.SeedSequence | np.random.Generator

@@ -1,20 +1,24 @@
 """Reading a TPM or a connectivity matrix."""
 
+import json
 import re
 from collections.abc import Sequence
 from itertools import compress, zip_longest
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from animatry.phi.files.cells import MISSING, counts_up, to_number
-from animatry.phi.files.formats import blaming, choose, is_json, is_text, read_text, read_variables
-from animatry.phi.files.roles import named_role
-from animatry.phi.files.text import Row, padded, parse
-from animatry.phi.substrate import bit_string, unit_labels
-from animatry.phi.tpms import Floats, Order, as_tpm, independence_loss, real_array, state_table
+from animatry.phi.substrate import bit_string
+from animatry.phi.tpms import Floats, Order, as_tpm, independence_loss, state_table
+from animatry.signals.arrays import real_array
+from animatry.signals.formats import blaming, choose, is_json, is_text, read_text, read_variables
+from animatry.signals.labels import unit_labels
+from animatry.signals.tables.cells import MISSING, counts_up, to_number
+from animatry.signals.tables.roles import named_role
+from animatry.signals.tables.text import Row, padded, parse
 
 _OFF_ON = re.compile(
     r"(?i)(0|-1|off|f|false|l|low|n|no|down|-) (\+?1|on|t|true|h|high|y|yes|up|\+)"
@@ -56,7 +60,7 @@ def read_tpm(
         if is_text(path):
             table, names, states = _read_matrix(path, tpm=True)
         else:
-            variables = read_variables(path)
+            variables = _variables(path)
             table = real_array(choose(variables, variable, "tpm"), "the TPM")
             units = variables.get("labels") if is_json(path) else None
         square = table.ndim == 2 and table.shape[0] == table.shape[1]
@@ -89,7 +93,7 @@ def read_cm(file: str | PathLike[str], labels: Sequence[str] | None = None) -> F
         if is_text(path):
             cm, receivers, senders = _read_matrix(path, tpm=False)
         else:
-            variables = read_variables(path)
+            variables = _variables(path)
             found = choose(variables, "cm" if is_json(path) else None, "cm")
             cm, senders = real_array(found, "the connectivity matrix"), None
             receivers = list(map(str, variables.get("labels", ()))) if is_json(path) else None
@@ -110,7 +114,29 @@ def read_cm(file: str | PathLike[str], labels: Sequence[str] | None = None) -> F
 
 def cm_beside_tpm(file: Path) -> Floats | None:
     """The connectivity matrix of a PyPhi network, if the file is one and has one."""
-    return read_variables(file).get("cm") if is_json(file) else None
+    return _variables(file).get("cm") if is_json(file) else None
+
+
+def _variables(path: Path) -> dict[str, NDArray[Any]]:
+    return _pyphi_network(read_text(path)) if is_json(path) else read_variables(path)
+
+
+def _pyphi_network(text: str) -> dict[str, NDArray[Any]]:
+    try:
+        network = json.loads(text)
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise ValueError(f"this is not a whole JSON file ({error})") from None
+    if not isinstance(network, dict) or "tpm" not in network:
+        raise ValueError('JSON is read only as a PyPhi network: an object with a "tpm"')
+    network.setdefault("labels", network.get("node_labels"))
+    found = {}
+    for name in ("tpm", "cm", "labels"):
+        value = network.get(name)
+        if isinstance(value, dict):  # An object, with its contents under the same name.
+            value = value.get(name, value)
+        if value is not None:
+            found[name] = np.ravel(value) if name == "labels" else real_array(value, f'"{name}"')
+    return found
 
 
 def _read_matrix(path: Path, tpm: bool) -> tuple[Floats, Row | None, Row | None]:

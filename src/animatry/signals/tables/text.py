@@ -8,8 +8,8 @@ from io import BytesIO, StringIO
 from itertools import groupby
 from typing import TYPE_CHECKING, TypeVar
 
-from animatry.phi.files.cells import MISSING, counts_up, is_number
-from animatry.phi.files.roles import KEYS, named_role
+from animatry.signals.tables.cells import MISSING, counts_up, is_number
+from animatry.signals.tables.roles import KEYS, named_role
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from animatry.phi.files.cells import numbers, whereabouts
-from animatry.phi.tpms import Floats
+from animatry.signals.arrays import Floats
+from animatry.signals.tables.cells import numbers, whereabouts
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from animatry.phi.files.cells import is_number
-from animatry.phi.substrate import Nodes
-from animatry.phi.tpms import Floats
+from animatry.signals.arrays import Floats
+from animatry.signals.labels import Nodes
+from animatry.signals.tables.cells import is_number
 
 if TYPE_CHECKING:
     import pandas as pd

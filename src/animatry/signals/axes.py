@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from animatry.phi.quantities import MAX_UNITS
-from animatry.phi.tpms import real_array
+from animatry.signals.arrays import real_array
 
 Axes = str | Sequence[str]
+
+FEW_CHANNELS = 8  # An axis no longer than this is more likely one of channels than of samples.
 
 _USUAL = ("trial", "sample", "channel")
 _SYNONYMS = {"time": "sample", "step": "sample", "epoch": "trial", "unit": "channel"}
@@ -93,7 +94,7 @@ def _is_plain(trials: list[NDArray[Any]], stacked: bool) -> bool:
     rows, columns = trials[0].shape
     # Only the samples can differ in number. Short trials of a few channels are transitions.
     ragged = any(len(trial) != rows for trial in trials)
-    short = len(trials) > 1 and columns <= MAX_UNITS and (rows == 2 or not stacked)
+    short = len(trials) > 1 and columns <= FEW_CHANNELS and (rows == 2 or not stacked)
     swapped = stacked and _trials_may_be_channels(trials)
     return ragged or short or (plainly_samples(rows, columns) and not swapped)
 
@@ -104,7 +105,7 @@ def _trials_may_be_channels(trials: list[NDArray[Any]]) -> bool:
     A channel keeps its own mean, scale and memory in every trial, and moves with other channels.
     """
     count, (rows, columns) = len(trials), trials[0].shape
-    many = columns > MAX_UNITS
+    many = columns > FEW_CHANNELS
     if count < 2 or rows < _TOO_FEW_SAMPLES or not (many or count < columns):
         return False
     from scipy.special import fdtrc
@@ -124,7 +125,7 @@ def _trials_may_be_channels(trials: list[NDArray[Any]]) -> bool:
         own += clear * explained / (explained.sum() + rest)
     if own.any():
         return bool(own[0] > own[1] and (many or not own[1]))
-    return many and count <= MAX_UNITS and _coupling(data) <= 2 * _coupling(data.swapaxes(0, 1))
+    return many and count <= FEW_CHANNELS and _coupling(data) <= 2 * _coupling(data.swapaxes(0, 1))
 
 
 def _coupling(data: NDArray[Any]) -> float:

@@ -9,12 +9,13 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from animatry.phi.files.axes import Axes, as_trials, channels_are_rows, unclear
-from animatry.phi.files.cells import counts_up, is_number
-from animatry.phi.files.formats import blaming, choose, is_json, is_text, read_text, read_variables
-from animatry.phi.files.frames import from_frames, from_table
-from animatry.phi.files.recording import Recording, level, too_many_channels
-from animatry.phi.files.roles import (
+from animatry.signals.axes import Axes, as_trials, channels_are_rows, unclear
+from animatry.signals.formats import blaming, choose, is_json, is_text, read_text, read_variables
+from animatry.signals.labels import Nodes, select, unit_labels
+from animatry.signals.recording import Recording, level
+from animatry.signals.tables.cells import counts_up
+from animatry.signals.tables.frames import check_shape, from_frames, from_table
+from animatry.signals.tables.roles import (
     KEYS,
     Roles,
     column_roles,
@@ -23,12 +24,12 @@ from animatry.phi.files.roles import (
     stated_roles,
     unclear_groups,
 )
-from animatry.phi.files.text import Row, Text, parse, transposed
-from animatry.phi.quantities import MAX_UNITS
-from animatry.phi.substrate import Nodes, select, unit_labels
+from animatry.signals.tables.text import Row, Text, parse, transposed
 
 Source = Recording | ArrayLike | Iterable[ArrayLike] | PathLike[str]
 EmptyRows = Literal["skip", "gap"]
+
+_SLOW_TO_PARSE = 1000  # columns
 
 
 def as_recording(
@@ -93,7 +94,6 @@ def read_recording(
     header: bool | None = None,
     empty_rows: EmptyRows | None = None,
     variable: str | None = None,
-    whole: bool = False,
 ) -> Recording:
     """Read a recording from a CSV, TSV, NPY or MAT file.
 
@@ -112,7 +112,6 @@ def read_recording(
             recording ("gap"). By default a blank line is layout, and a row of empty cells is an
             error unless a clock shows which it is.
         variable: The variable of a MAT file; by default `data`, or the only matrix.
-        whole: Read a text file of many channels with none chosen, to choose from them later.
     """
     if empty_rows not in (None, "skip", "gap"):
         raise ValueError(f'empty_rows must be "skip" or "gap", not {empty_rows!r}')
@@ -128,8 +127,8 @@ def read_recording(
         names, start = _names(text, header)
         stated = stated_roles(names, roles, channels)
         expected = [stated.get(place, named_role(name)) for place, name in enumerate(names)]
-        if channels is None and not whole:
-            _refuse_too_many(text, expected)
+        if axes is None and len(names) > _SLOW_TO_PARSE:
+            check_shape(len(content.splitlines()) - start + 1, names, channels is not None)
         table = text.table(
             start,
             words=[place for place, role in enumerate(expected) if role in KEYS],
@@ -246,14 +245,6 @@ def _numbers_the_channels(row: Row, rest: list[Row]) -> bool:
         f"the first row, {', '.join(first[:8])}, may be a sample or may number the channels: say "
         "which with header= (--header or --no-header)"
     )
-
-
-def _refuse_too_many(text: Text, roles: list[str | None]) -> None:
-    """Before the slow part. One more is allowed, since it may be an index."""
-    columns = zip(roles, *text.head.values(), strict=True)
-    count = sum(role in (None, "channel") and any(map(is_number, c)) for role, *c in columns)
-    if count > MAX_UNITS + 1:
-        raise too_many_channels(count)
 
 
 def _refuse_unclear_rows(empty: dict[int, bool], kept: Any, roles: list[str]) -> None:

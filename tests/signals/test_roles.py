@@ -6,7 +6,7 @@ import pytest
 from scipy.io import savemat
 
 from animatry import phi
-from animatry.phi.files.sources import as_recording
+from animatry.signals.sources import as_recording
 
 ROWS = np.arange(60)
 NOISE = np.random.default_rng(0).normal(size=(60, 3)).round(3)

@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from animatry.phi.files.axes import plainly_samples, unclear
-from animatry.phi.files.cells import counts_up, is_number, numbers, whereabouts
-from animatry.phi.files.clocks import Breaks, gaps
-from animatry.phi.files.recording import Recording, level
-from animatry.phi.files.roles import (
+from animatry.signals.arrays import Floats
+from animatry.signals.axes import FEW_CHANNELS, plainly_samples, unclear
+from animatry.signals.labels import Nodes, select, unit_labels
+from animatry.signals.recording import Recording, level
+from animatry.signals.tables.cells import counts_up, is_number, numbers, whereabouts
+from animatry.signals.tables.clocks import Breaks, gaps
+from animatry.signals.tables.roles import (
     KEYS,
     Roles,
     column_roles,
@@ -22,9 +24,6 @@ from animatry.phi.files.roles import (
     trial_numbers,
     unclear_groups,
 )
-from animatry.phi.quantities import MAX_UNITS
-from animatry.phi.substrate import Nodes, select, unit_labels
-from animatry.phi.tpms import Floats
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,7 +66,7 @@ def from_table(
     roles = column_roles(table, stated)
     places = [place for place, role in enumerate(roles) if role == "channel"]
     if not oriented:
-        _check_shape(len(table), list(table.columns[places]))
+        check_shape(len(table), list(table.columns[places]), channels is not None)
     chosen, values = _channels(table, places, channels, stated, decimal)
 
     breaks = np.zeros(len(table) - 1, np.bool_) if breaks is None else breaks
@@ -154,12 +153,16 @@ def _refuse_groups(
         raise unclear_groups({place: table.columns[place] for place in found})
 
 
-def _check_shape(rows: int, names: list[str]) -> None:
-    """Names such as V1, V2, V3... may be those of samples."""
-    if len(names) <= MAX_UNITS or plainly_samples(rows, len(names)):
+def check_shape(rows: int, names: list[str], chosen: bool) -> None:
+    """Refuse a table whose columns may be samples. Names such as V1, V2, V3... may be theirs.
+
+    Args:
+        chosen: Some of the columns were asked for as channels.
+    """
+    if len(names) <= FEW_CHANNELS or plainly_samples(rows, len(names)):
         return
-    serial = counts_up([re.sub(r"^\D*", "", name) for name in names])
-    if all(not name or is_number(name) for name in names) or (serial and len(names) > rows):
+    doubtful = not chosen or counts_up([re.sub(r"^\D*", "", name) for name in names])
+    if all(not name or is_number(name) for name in names) or (doubtful and len(names) > rows):
         raise unclear((rows, len(names)))
 
 

@@ -6,7 +6,6 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from animatry.phi.quantities import MAX_UNITS
 from animatry.result import aligned
 
 
@@ -76,10 +75,3 @@ def roles_in_words(roles: dict[str, str]) -> str:
 def level(value: Any) -> str:
     """The name of a subject or a condition. MATLAB stores 1 as 1.0."""
     return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
-
-
-def too_many_channels(n: int) -> ValueError:
-    return ValueError(
-        f"{n} channels have 2**{n} states, and exact Φ is limited to {MAX_UNITS} channels. Choose "
-        "some with channels= (--channels); if channels are rows, say so with axes= (--axes)"
-    )

@@ -1,7 +1,6 @@
 """Getting text or arrays out of a file."""
 
 import csv
-import json
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,8 +9,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-from animatry.phi.tpms import real_array
 
 _ARRAYS = (".npy", ".mat", ".json")
 _FOREIGN = (".xlsx", ".xls", ".ods", ".npz", ".pkl", ".h5", ".edf", ".parquet", ".gz")
@@ -43,9 +40,7 @@ def read_text(path: Path) -> str:
 
 
 def read_variables(path: Path) -> dict[str, NDArray[Any]]:
-    """The arrays in an NPY or MAT file, or in a network that PyPhi saved as JSON, by name."""
-    if is_json(path):
-        return _pyphi_network(read_text(path))
+    """The arrays in an NPY or MAT file, by name."""
     if path.suffix.lower() == ".npy":
         with path.open("rb") as file:
             try:
@@ -88,21 +83,3 @@ def choose(variables: dict[str, NDArray[Any]], wanted: str | None, usual: str) -
             f"the file {problem}: choose with variable= (--variable) from {list(variables)}"
         )
     return variables[names[0]]
-
-
-def _pyphi_network(text: str) -> dict[str, NDArray[Any]]:
-    try:
-        network = json.loads(text)
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise ValueError(f"this is not a whole JSON file ({error})") from None
-    if not isinstance(network, dict) or "tpm" not in network:
-        raise ValueError('JSON is read only as a PyPhi network: an object with a "tpm"')
-    network.setdefault("labels", network.get("node_labels"))
-    found = {}
-    for name in ("tpm", "cm", "labels"):
-        value = network.get(name)
-        if isinstance(value, dict):  # An object, with its contents under the same name.
-            value = value.get(name, value)
-        if value is not None:
-            found[name] = np.ravel(value) if name == "labels" else real_array(value, f'"{name}"')
-    return found

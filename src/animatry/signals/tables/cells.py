@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from animatry.phi.tpms import Floats
+from animatry.signals.arrays import Floats
 
 if TYPE_CHECKING:
     import pandas as pd

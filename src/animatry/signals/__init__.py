@@ -1,0 +1,1 @@
+"""Recorded signals, from files, DataFrames and arrays. Loading never runs code."""

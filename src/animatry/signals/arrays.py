@@ -1,0 +1,18 @@
+"""Arrays of real numbers from whatever users give."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+
+
+def real_array(values: ArrayLike, name: str) -> Floats:
+    """`values` in float64, with NaN for anything masked."""
+    try:
+        if np.iscomplexobj(values):
+            raise ValueError("it is complex")
+        if isinstance(values, np.ma.MaskedArray):
+            return np.where(np.ma.getmaskarray(values), np.nan, values.data).astype(np.float64)
+        return np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be a rectangular array of real numbers: {error}") from None

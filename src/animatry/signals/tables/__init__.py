@@ -1,0 +1,1 @@
+"""Tables of samples, as people and programs write them."""
