@@ -72,8 +72,9 @@ def estimate(
     n = len(names)
     if n > MAX_UNITS:
         raise ValueError(
-            f"{n} channels have 2**{n} states, and exact Φ is limited to {MAX_UNITS} channels. Choose "
-            "some with channels= (--channels); if channels are rows, say so with axes= (--axes)"
+            f"{n} channels have 2**{n} states, and exact Φ is limited to {MAX_UNITS} channels. "
+            "Choose some with channels= (--channels); if channels are rows, say so with axes= "
+            "(--axes)"
         )
     columns = [
         np.concatenate([trial[:, channel] for trial in arrays], dtype=np.float64)
