@@ -11,7 +11,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from animatry.measures.statistics import ALPHA, Interval
-from animatry.measures.statistics.effects import POWER
+from animatry.statistics.effects import POWER
 
 Verdict = Literal["reproduced", "not reproduced", "inconclusive"]
 MOST_RUNS = 10_000  # of a condition: more is taken to be out of reach

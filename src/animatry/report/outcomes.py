@@ -9,8 +9,8 @@ from animatry.formatting import brief
 from animatry.measures.statistics import compare
 from animatry.measures.statistics.columns import share_fitness
 from animatry.measures.statistics.groups import Group, groups_of
-from animatry.measures.statistics.intervals import SHARE
 from animatry.report.findings import Table
+from animatry.statistics.intervals import SHARE
 
 CAVEATS = ("_at_limit", "_coverage")  # columns that only qualify a measure
 _MOST_OUTCOMES = 12

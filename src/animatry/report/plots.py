@@ -12,9 +12,9 @@ from scipy import stats
 from animatry.experiment.store.results import Results
 from animatry.measures.statistics.columns import numbers_of, range_of, require
 from animatry.measures.statistics.groups import Group, groups_of
-from animatry.measures.statistics.intervals import UNBOUNDED
 from animatry.report.overlays import enter, inks
 from animatry.report.style import as_typed, axes, colours, name_ticks
+from animatry.statistics.intervals import UNBOUNDED
 
 
 def label(results: Results, column: str, quantity: str | None = None) -> str:

@@ -5,10 +5,10 @@ NaN values are left out. An answer that the data cannot give is `Undefined`, a N
 
 from animatry.measures.statistics.comparison import compare
 from animatry.measures.statistics.correlation import correlations, mean_correlation
-from animatry.measures.statistics.effects import effect_size, runs_needed, variance_explained
-from animatry.measures.statistics.intervals import ALPHA, Interval, contrast, mean, proportion
-from animatry.measures.statistics.samples import Undefined
-from animatry.measures.statistics.significance import p_value, permutation_p
+from animatry.statistics.effects import effect_size, runs_needed, variance_explained
+from animatry.statistics.intervals import ALPHA, Interval, contrast, mean, proportion
+from animatry.statistics.samples import Undefined
+from animatry.statistics.significance import p_value, permutation_p
 
 __all__ = [
     "ALPHA",

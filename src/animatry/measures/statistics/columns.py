@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from animatry.measures.statistics.intervals import SHARE, UNBOUNDED
-from animatry.measures.statistics.samples import Floats
+from animatry.statistics.intervals import SHARE, UNBOUNDED
+from animatry.statistics.samples import Floats
 
 _NEVER_SHARES = ("loops", "modularity", "phi", "structure")  # kinds of measure
 _ANY_FUNCTION = "a Python function"  # all that format 1 stored of one

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from animatry.measures.statistics.columns import Outcomes, share_fitness
-from animatry.measures.statistics.effects import effect_size, runs_needed
 from animatry.measures.statistics.groups import Group, groups_of
-from animatry.measures.statistics.intervals import ALPHA, SHARE, UNBOUNDED, Interval, interval_of
-from animatry.measures.statistics.samples import Samples, Undefined
-from animatry.measures.statistics.significance import (
+from animatry.statistics.effects import effect_size, runs_needed
+from animatry.statistics.intervals import ALPHA, SHARE, UNBOUNDED, Interval, interval_of
+from animatry.statistics.samples import Samples, Undefined
+from animatry.statistics.significance import (
     RESAMPLES,
     holm,
     least_p,

@@ -7,8 +7,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from animatry.measures.statistics.columns import numbers_of, require
-from animatry.measures.statistics.intervals import Interval, mean
-from animatry.measures.statistics.samples import Floats, Undefined, standardised
+from animatry.statistics.intervals import Interval, mean
+from animatry.statistics.samples import Floats, Undefined, standardised
 
 _NEARLY_PERFECT = 0.999
 

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from animatry.measures.statistics.columns import Outcomes, at_limit, numbers_of, range_of, require
-from animatry.measures.statistics.intervals import UNBOUNDED, Interval, mean
-from animatry.measures.statistics.rounding import without_rounding
-from animatry.measures.statistics.samples import unit_of
+from animatry.statistics.intervals import UNBOUNDED, Interval, mean
+from animatry.statistics.rounding import without_rounding
+from animatry.statistics.samples import unit_of
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize, special, stats
 
-from animatry.measures.statistics.intervals import ALPHA, Interval
-from animatry.measures.statistics.samples import Samples, Undefined
+from animatry.statistics.intervals import ALPHA, Interval
+from animatry.statistics.samples import Samples, Undefined
 
 POWER = 0.8
 _TAILS = (ALPHA / 2, 1 - ALPHA / 2)

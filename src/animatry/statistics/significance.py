@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special, stats
 
-from animatry.measures.statistics.samples import Floats, Samples, standardised
+from animatry.statistics.samples import Floats, Samples, standardised
 
 RESAMPLES = 9999
 _TIE = 1e-9  # between two values of a statistic that runs from -1 to 1

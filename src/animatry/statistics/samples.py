@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from animatry.measures.statistics.rounding import without_rounding
+from animatry.statistics.rounding import without_rounding
 
 Floats = NDArray[np.float64]
 

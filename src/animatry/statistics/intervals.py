@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import special, stats
 
 from animatry.formatting import brief
-from animatry.measures.statistics.samples import Samples, Undefined
+from animatry.statistics.samples import Samples, Undefined
 
 ALPHA = 0.05
 SHARE, UNBOUNDED = (0.0, 1.0), (-math.inf, math.inf)
