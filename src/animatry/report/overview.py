@@ -38,7 +38,7 @@ def progress(results: Results) -> Plate:
         "mean_fitness",
         *[c for c in tracked if c in results.generations][:6],
     ]
-    if len(set(results.generations.get("mean_connections", ()))) > 1:
+    if "mean_connections" in (log := results.generations) and log["mean_connections"].nunique() > 1:
         columns.append("mean_connections")
     caption = (
         "Means over runs, with 95% bands from three runs up. Fitness is from training; the other "

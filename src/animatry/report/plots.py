@@ -16,6 +16,8 @@ from animatry.report.overlays import enter, inks
 from animatry.report.style import as_typed, axes, colours, name_ticks
 from animatry.statistics.intervals import UNBOUNDED
 
+_MOST_POINTS = 5000  # of a curve: more cannot be seen, and would only swell its PDF
+
 
 def label(results: Results, column: str, quantity: str | None = None) -> str:
     """A column's name, with the unit of its `quantity` if the task gave one."""
@@ -70,6 +72,8 @@ def plot_band(
     stepped: bool = False,
 ) -> Line2D:
     """The mean of some columns, one a run, against their index. Infinity leaves a gap."""
+    if len(runs) > _MOST_POINTS:
+        runs = runs.iloc[np.linspace(0, len(runs) - 1, _MOST_POINTS).astype(int)]
     runs = runs.mask(np.isinf(runs).any(axis=1), axis=0)
     mean, reach = runs.mean(axis=1), runs.sem(axis=1) * stats.t.ppf(0.975, runs.count(axis=1) - 1)
     (line,) = ax.plot(runs.index, mean, color=colour, label=name, linewidth=1.3)

@@ -11,7 +11,7 @@ from animatry.experiment.store.ancestry import LINEAGE
 from animatry.experiment.store.arrays import DamagedFile, under
 from animatry.experiment.store.manifest import Manifest, Plan
 from animatry.experiment.store.run_folder import RunFolder
-from animatry.storage import write_text
+from animatry.storage import replacing
 
 NAMES = ("generations", "individuals", "champions", "runs", LINEAGE)
 Tables = dict[str, pd.DataFrame]
@@ -91,7 +91,8 @@ def write_tables(folder: Path, tables: Tables) -> None:
         if name == LINEAGE and table.empty:
             table_file(folder, name).unlink(missing_ok=True)
         else:
-            write_text(table_file(folder, name), table.to_csv(index=False, lineterminator="\n"))
+            with replacing(table_file(folder, name)) as file:
+                table.to_csv(file, index=False, lineterminator="\n")
 
 
 def write_table(folder: Path, name: str, table: pd.DataFrame) -> None:
