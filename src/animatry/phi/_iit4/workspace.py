@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from animatry.phi._subsets import Floats, helper
@@ -59,6 +60,7 @@ class Workspace(NamedTuple):
     ladder: NDArray[np.void]  # (1,) of LADDER
 
 
+@register_jitable  # type: ignore[untyped-decorator]
 def allocate(n: int) -> Workspace:
     sets, table = 1 << n, 3**n
     return Workspace(
