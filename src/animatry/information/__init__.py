@@ -1,9 +1,17 @@
 """Information in time series: what signals share, store and transfer, and their integration."""
 
 # A module that holds kernels is imported where they are called, so that this need not load Numba.
+from animatry.information.integrated.correlations import Covariances
+from animatry.information.integrated.integration import integration
+from animatry.information.integrated.rank import Singular
+from animatry.information.integrated.result import Integration
 from animatry.information.value import Baseline, Value
 
 __all__ = [
     "Baseline",
+    "Covariances",
+    "Integration",
+    "Singular",
     "Value",
+    "integration",
 ]

@@ -66,7 +66,7 @@ class Value(Result):
     Attributes:
         measure: What was measured, such as "transfer_entropy".
         estimator: How, such as "ksg".
-        rows: The number of moments that it was estimated from.
+        rows: The number of moments that it was estimated from, or None for given covariances.
         baseline: The same measure of surrogates, if any were asked for.
         details: The settings and facts that are needed to repeat or judge it, as plain data.
     """
@@ -75,7 +75,7 @@ class Value(Result):
     measure: str
     estimator: str
     unit: Unit
-    rows: int
+    rows: int | None
     baseline: Baseline | None = None
     details: dict[str, Any] = field(default_factory=dict)
 

@@ -2,8 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
-from functools import cache
 from itertools import pairwise
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
@@ -27,6 +25,7 @@ from animatry.evolution.scheme import Scheme
 from animatry.evolution.selection import Keeper
 from animatry.evolution.vectors.encoding import Encoding
 from animatry.lanes.state import TaskError
+from animatry.machine import one_blas_thread
 
 MEAN = "mean"
 State = Mapping[str, NDArray[Any]]
@@ -90,7 +89,7 @@ class Sampling(Scheme):
         saved = self._encoding.encode(controllers)
         start = saved[0] if len(saved) else np.zeros(self._encoding.genes)
         self.population = Brood.founding(Genomes.of_rows(saved)).scored()
-        with _one_thread():
+        with one_blas_thread():
             for i in range(len(self._samplers)):
                 self._begin(i, start, NOBODY, rng)
 
@@ -102,7 +101,7 @@ class Sampling(Scheme):
         self._ends = np.cumsum([0, *sizes]).tolist()
         rows = np.empty((self._ends[-1], self._encoding.genes))
         brood = Brood.founding(Genomes.of_rows(rows), first_id)
-        with _one_thread():
+        with one_blas_thread():
             for i, (first, last) in enumerate(pairwise(self._ends)):
                 sampler, own = self._samplers[i], slice(first + means[i], last)
                 proposed = sampler.propose(self._views[i], rng)
@@ -125,7 +124,7 @@ class Sampling(Scheme):
     def select(self, told: Members, generation: int, rng: Generator) -> None:
         rows = told.genomes.rows.view()
         rows.flags.writeable = False
-        with _one_thread():
+        with one_blas_thread():
             for i, (first, last) in enumerate(pairwise(self._ends)):
                 # Saved controllers are not its samples, and would distort its update.
                 if generation == 0 and len(self.population.ids):
@@ -187,7 +186,7 @@ class Sampling(Scheme):
             self._adopt(i, section(state, f"sampler{i}_"), origin)
 
     def upgrade(self, state: SearchState) -> SearchState:
-        with _one_thread():
+        with one_blas_thread():
             own = self._samplers[0]._upgraded(state)
         genomes = Genomes.of_rows(state["genomes"])
         fitness = np.resize(state["fitness"], len(state["genomes"]))
@@ -236,16 +235,3 @@ def _parents(sampler: Sampler, given: ArrayLike, ids: Indices) -> Indices:
     places, parents = places.reshape(count, -1), np.full((count, 2), NOBODY)
     parents[:, : places.shape[1]] = np.where(places < 0, NOBODY, ids[places])
     return parents
-
-
-def _one_thread() -> AbstractContextManager[Any]:
-    """BLAS rounds differently on different numbers of threads."""
-    limited: AbstractContextManager[Any] = _pools().limit(limits=1)
-    return limited
-
-
-@cache
-def _pools() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas")  # finding them is slow

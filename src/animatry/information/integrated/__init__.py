@@ -1,0 +1,1 @@
+"""Gaussian measures of integration, the search for their minimum partition, and ΦID."""

@@ -1,0 +1,75 @@
+"""Whether correlations can bear a Gaussian measure, and if they cannot, why."""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+SINGULAR = 1e-10  # The least eigenvalue, as a share of the greatest.
+DOUBTFUL = 1e-6
+
+_MOST_NAMES = 8
+
+
+class Singular(ValueError):
+    """Some channels are constant, or are fixed by others, so that a Gaussian measure is infinite
+    or undefined."""
+
+
+def require_varying(constant: NDArray[np.bool_], labels: Sequence[str]) -> None:
+    """Refuse channels that are constant in any of the blocks of columns that they make up."""
+    if (still := np.asarray(constant.reshape(-1, len(labels)).any(axis=0))).any():
+        one = still.sum() == 1
+        raise Singular(
+            f"the data are singular: {_named(still, labels)} {'is' if one else 'are'} constant. "
+            f"Leave {'it' if one else 'them'} out"
+        )
+
+
+def require_full_rank(joint: NDArray[np.float64], labels: Sequence[str], warn: bool = True) -> None:
+    """Refuse singular correlations of the past and the present, and warn of nearly singular."""
+    least, greatest = np.linalg.eigvalsh(joint)[[0, -1]]
+    if not least >= SINGULAR * greatest:
+        raise Singular(f"the data are singular: {_cause(joint, labels, SINGULAR * greatest)}")
+    if warn and least < DOUBTFUL * greatest:
+        warnings.warn(
+            f"the data are nearly singular (the least eigenvalue of their correlations is "
+            f"{least / greatest:.0e} of the greatest), so the value may rest on how they were "
+            f"rounded. To that precision, {_cause(joint, labels, DOUBTFUL * greatest)}",
+            stacklevel=3,
+        )
+
+
+def _cause(joint: NDArray[np.float64], labels: Sequence[str], floor: float) -> str:
+    n = len(labels)
+    for moment in joint[n:, n:], joint[:n, :n]:
+        lost, involved = _null_space(moment, floor)
+        if lost:
+            usual = "an average reference" if involved.all() else "a copied or interpolated channel"
+            return (
+                f"the {n} channels have rank {n - lost}, since a weighted sum of "
+                f"{_named(involved, labels)} is constant, as after {usual} or the removal of "
+                f"components. Leave out {lost} of those channels"
+            )
+    lost, involved = _null_space(joint, floor)
+    return (
+        f"the past fixes {lost} weighted sum{'s' * (lost > 1)} of the present of "
+        f"{_named(involved[n:], labels)}, as in a system without noise or an oversampled signal. "
+        "Take a longer lag, downsample, or state the sensors' noise with shrinkage="
+    )
+
+
+def _null_space(matrix: NDArray[np.float64], floor: float) -> tuple[int, NDArray[np.bool_]]:
+    """The number of directions that hardly vary, and the columns that take part in them."""
+    values, vectors = np.linalg.eigh(matrix)
+    null = vectors[:, values < floor]
+    return null.shape[1], (null**2).sum(axis=1) > DOUBTFUL
+
+
+def _named(chosen: NDArray[np.bool_], labels: Sequence[str]) -> str:
+    names = [label for label, one in zip(labels, chosen, strict=True) if one]
+    if len(names) == len(labels) > 2:
+        return "all the channels"
+    more = f" and {len(names) - _MOST_NAMES} more" * (len(names) > _MOST_NAMES)
+    return f"channel{'s' * (len(names) > 1)} {', '.join(names[:_MOST_NAMES])}{more}"

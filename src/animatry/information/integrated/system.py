@@ -1,0 +1,173 @@
+"""A Gaussian system, and each measure of it across many partitions at once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Parts = NDArray[np.intp]  # For each partition, the part of each channel, counting from 0.
+
+_PAST, _PRESENT, _BOTH = (True, False), (False, True), (True, True)
+_USUAL_SWEEPS = 20
+
+
+class System:
+    """Channels whose past and present have the correlations `joint`, which are (2n, 2n).
+
+    Each measure takes partitions into the same number of parts, and gives nats.
+    """
+
+    def __init__(self, joint: Floats) -> None:
+        self.joint, self.n = np.ascontiguousarray(joint), len(joint) // 2
+        self._root: Floats = np.linalg.cholesky(joint).astype(np.float64)
+        logs = np.log(self._root.diagonal())
+        self._whole, self._residual = float(logs.sum()), float(logs[self.n :].sum())
+        present = np.linalg.slogdet(joint[self.n :, self.n :]).logabsdet / 2
+        self.information: float = max(float(present) - self._residual, 0.0)
+
+    def mutual_information(self, parts: Parts) -> Floats:
+        return np.maximum(self._summed(parts, _BOTH) - self._whole, 0)
+
+    def stochastic_interaction(self, parts: Parts) -> Floats:
+        return np.maximum(
+            self._summed(parts, _BOTH) - self._summed(parts, _PAST) - self._residual, 0
+        )
+
+    def whole_minus_sum(self, parts: Parts) -> Floats:
+        apart = self._summed(parts, _PAST) + self._summed(parts, _PRESENT)
+        return self.information - (apart - self._summed(parts, _BOTH))
+
+    def phi_r(self, parts: Parts) -> Floats:
+        sides = np.stack([parts == 0, parts == 1])
+        past, present = self._entropies(sides, False), self._entropies(False, sides)
+        lagged = past[:, None] + present - self._entropies(sides[:, None], sides)
+        own = lagged[0, 0] + lagged[1, 1]
+        return np.asarray(self.information - own + lagged.min(axis=(0, 1))).clip(0)
+
+    def phi_star(self, parts: Parts, betas: Floats) -> Floats:
+        """For each partition a lower bound, an upper bound, and a β that would tighten them."""
+        from animatry.information.integrated.decoding import bounds
+
+        found = bounds(self.joint, *_arranged(parts), np.ascontiguousarray(betas))
+        found[:, :2] = np.clip(self.information - found[:, 1::-1], 0, self.information)
+        return found
+
+    def phi_g(self, parts: Parts) -> Floats:
+        values: Floats = np.array([value for value, _ in self._descents(parts)])
+        return np.clip(values - self._residual, 0, self.information)
+
+    def descent_effort(self) -> float:
+        """The steps that Φ_G takes on a few cuts, as a multiple of the usual number."""
+        shuffled = np.random.default_rng(0).permutation(self.n)
+        sides = shuffled < np.ceil(self.n * np.array([[0.1], [0.3], [0.5]]))
+        steps = [count for _, count in self._descents(sides.astype(np.intp), rounds=1)]
+        return float(np.mean(steps)) / _USUAL_SWEEPS
+
+    def _descents(self, parts: Parts, **limits: int) -> list[tuple[float, int]]:
+        from animatry.information.integrated.geometry import least_residual
+
+        return [
+            least_residual(self._root, self._noise, order, edges, **limits)
+            for order, edges in zip(*_arranged(parts), strict=True)
+        ]
+
+    def _summed(self, parts: Parts, moments: tuple[bool, bool]) -> Floats:
+        """The sum of the parts' entropies in the past, the present or both."""
+        members = parts == np.arange(parts.max() + 1)[:, None, None]
+        return np.asarray(self._entropies(*(members & one for one in moments)).sum(axis=0))
+
+    def _entropies(
+        self, past: NDArray[np.bool_] | bool, present: NDArray[np.bool_] | bool
+    ) -> Floats:
+        """Entropies, less a constant for each column, of the channels that the masks pick."""
+        from animatry.information.integrated.determinants import entropies
+
+        sets = np.concatenate(np.broadcast_arrays(past, present), axis=-1)
+        flat = np.ascontiguousarray(sets.reshape(-1, 2 * self.n))
+        return entropies(self.joint, self._inverse, self._whole, flat).reshape(sets.shape[:-1])
+
+    @cached_property
+    def _inverse(self) -> Floats:
+        half = np.linalg.inv(self._root)
+        return np.asarray(half.T @ half)
+
+    @cached_property
+    def _noise(self) -> Floats:
+        lower = self._root[self.n :, self.n :]
+        return lower @ lower.T
+
+
+def _arranged(parts: Parts) -> tuple[Parts, Parts]:
+    """The channels in the order of their parts, and where each part begins and the last ends."""
+    before = parts[:, None] < np.arange(parts.max() + 2)[:, None]
+    return np.argsort(parts, axis=1, kind="stable"), before.sum(axis=2)
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A measure of integration.
+
+    Attributes:
+        bounds: For each partition a lower bound, an upper bound, and the hint that would tighten
+            them, given a hint for each.
+        seconds: The coefficients of 1, n, n² and n³ in the time for one cut of n channels.
+        exhaustive: The most channels at which, by default, every cut is tried.
+    """
+
+    name: str
+    title: str
+    bounds: Callable[[System, Parts, Floats], Floats]
+    seconds: tuple[float, float, float, float]
+    exhaustive: int = 16
+
+
+def _outright(measure: Callable[[System, Parts], Floats]) -> Callable[..., Floats]:
+    def bounds(system: System, parts: Parts, hints: Floats) -> Floats:
+        values = measure(system, parts)
+        return np.column_stack([values, values, hints])
+
+    return bounds
+
+
+QUANTITIES = {
+    quantity.name: quantity
+    for quantity in (
+        Quantity(
+            "mutual_information",
+            "mutual information between parts",
+            _outright(System.mutual_information),
+            (0, 1e-7, 2e-9, 5e-12),
+        ),
+        Quantity(
+            "stochastic_interaction",
+            "stochastic interaction",
+            _outright(System.stochastic_interaction),
+            (0, 1.5e-7, 2.5e-9, 6e-12),
+        ),
+        Quantity(
+            "whole_minus_sum",
+            "whole minus sum",
+            _outright(System.whole_minus_sum),
+            (0, 2e-7, 3e-9, 7e-12),
+        ),
+        Quantity("phi_r", "Φ_R", _outright(System.phi_r), (0, 3e-7, 6e-9, 2e-11)),
+        Quantity("phi_star", "Φ*", System.phi_star, (2e-6, 2e-7, 1.2e-8, 1.3e-10)),
+        Quantity("phi_g", "Φ_G", _outright(System.phi_g), (2e-5, 5e-6, 3e-7, 3e-9), 12),
+    )
+}
+_SHORT = {
+    "mi": "mutual_information",
+    "si": "stochastic_interaction",
+    "wms": "whole_minus_sum",
+    "phi_wms": "whole_minus_sum",
+    "phi_g_exact": "phi_g",
+}
+
+
+def named(measure: str) -> Quantity:
+    if not isinstance(measure, str) or _SHORT.get(measure, measure) not in QUANTITIES:
+        raise ValueError(f"there is no measure {measure!r}; there are {', '.join(QUANTITIES)}")
+    return QUANTITIES[_SHORT.get(measure, measure)]
