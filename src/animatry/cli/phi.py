@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from animatry.cli import recordings
+from animatry.cli.recordings import for_recording, given, items, role_pairs, threshold_of
+
 if TYPE_CHECKING:
     from animatry.result import Result
 
@@ -35,13 +38,9 @@ def _for_tpm(text: str, *names: str, **options: Any) -> Any:
     return typer.Option(*names, help=text, rich_help_panel="For a TPM", **options)
 
 
-def _for_recording(text: str, *names: str, **options: Any) -> Any:
-    return typer.Option(*names, help=text, rich_help_panel="For a recording", **options)
-
-
 def phi(
     file: Annotated[
-        Path, typer.Argument(help="A CSV, TSV, NPY or MAT file, or a PyPhi network in JSON.")
+        Path, typer.Argument(help="A CSV, TSV, NPY, MAT or EEG file, or a PyPhi network in JSON.")
     ],
     state: Annotated[
         str | None,
@@ -57,7 +56,7 @@ def phi(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     plot: Annotated[Path | None, typer.Option(help="Save a picture to this file.")] = None,
-    variable: Annotated[str | None, typer.Option(help="The variable of a MAT file.")] = None,
+    variable: recordings.Variable = None,
     workers: Annotated[int | None, typer.Option(help="Threads; by default one a core.")] = None,
     nodes: Annotated[str | None, _for_tpm("The units to analyse, such as A,C or 0,2.")] = None,
     cm: Annotated[Path | None, _for_tpm("A file with the connectivity matrix (IIT 3.0).")] = None,
@@ -71,39 +70,31 @@ def phi(
         bool, _for_tpm("Find the complexes, the major one first.", "--complexes")
     ] = False,
     ties: Annotated[bool, _for_tpm("Give Φ's range over tied purviews.", "--ties")] = False,
-    channels: Annotated[str | None, _for_recording("Such as Fz,Cz or 0,2; by default all.")] = None,
-    axes: Annotated[
-        str | None, _for_recording("The axes in order, such as trial,channel,sample.")
-    ] = None,
-    roles: Annotated[
-        list[str] | None,
-        _for_recording(
-            "What columns hold, such as rat=subject,ms=time. The roles are channel, time, index, "
-            "trial, subject, condition and ignore."
-        ),
-    ] = None,
+    channels: Annotated[str | None, for_recording("Such as Fz,Cz or 0,2; by default all.")] = None,
+    axes: recordings.Axes = None,
+    roles: recordings.Roles = None,
     pool: Annotated[
-        bool, _for_recording("Give one result for all subjects and conditions.", "--pool")
+        bool, for_recording("Give one result for all subjects and conditions.", "--pool")
     ] = False,
     pool_only: Annotated[
-        str | None, _for_recording("Pool over these columns alone, such as subject.")
+        str | None, for_recording("Pool over these columns alone, such as subject.")
     ] = None,
-    lag: Annotated[int | None, _for_recording("Samples to the next state; by default 1.")] = None,
+    lag: Annotated[
+        str | None, for_recording("Samples to the next state, by default 1; or such as 20ms.")
+    ] = None,
+    rate: recordings.Rate = None,
     threshold: Annotated[
-        str | None, _for_recording("median (the default), mean, a number, or one for each channel.")
+        str | None, for_recording("median (the default), mean, a number, or one for each channel.")
     ] = None,
-    margin: Annotated[float | None, _for_recording("On is this far above the threshold.")] = None,
-    unseen: Annotated[
-        str | None, _for_recording("What follows an unseen state: uniform (the default) or off.")
-    ] = None,
-    surrogates: Annotated[int | None, _for_recording("For the baseline; by default 59.")] = None,
-    resamples: Annotated[int | None, _for_recording("For the interval; by default 40.")] = None,
-    seed: Annotated[int | None, _for_recording("For both of those; by default 0.", min=0)] = None,
-    hours: Annotated[float | None, _for_recording("The most CPU time; by default 1.")] = None,
-    header: Annotated[
-        bool | None, _for_recording("Whether a first row of numbers names the channels.")
-    ] = None,
-    empty_rows: Annotated[str | None, _for_recording("skip them, or take each as a gap.")] = None,
+    margin: recordings.Margin = None,
+    unseen: recordings.Unseen = None,
+    surrogate: recordings.Surrogate = None,
+    surrogates: Annotated[int | None, for_recording("For the baseline; by default 59.")] = None,
+    resamples: Annotated[int | None, for_recording("For the interval; by default 40.")] = None,
+    seed: Annotated[int | None, for_recording("For both of those; by default 0.", min=0)] = None,
+    hours: Annotated[float | None, for_recording("The most CPU time; by default 1.")] = None,
+    header: recordings.Header = None,
+    empty_rows: recordings.EmptyRows = None,
 ) -> None:
     """Exact integrated information (Φ) of a transition probability matrix or a recording."""
     from animatry import phi as library
@@ -115,19 +106,20 @@ def phi(
     bits = None if state is None else _state(state)
     if pool and pool_only:
         raise ValueError("--pool-only contradicts --pool")
-    reading = _given(channels=_items(channels), axes=axes, roles=_roles(roles))
-    reading |= _given(header=header, empty_rows=empty_rows)
-    counting = _given(lag=lag, threshold=_threshold(threshold), margin=margin, unseen=unseen)
-    counting |= _given(pool=pool or _items(pool_only))
-    testing = _given(surrogates=surrogates, resamples=resamples, seed=seed, hours=hours)
-    loading = _given(order=order, factorise=factorise or None)
-    stated = _given(nodes=nodes, complexes=complexes or None, ties=ties or None)
+    reading = given(channels=items(channels), axes=axes, roles=role_pairs(roles))
+    reading |= given(header=header, empty_rows=empty_rows, rate=rate)
+    counting = given(lag=lag, threshold=threshold_of(threshold), margin=margin, unseen=unseen)
+    counting |= given(pool=pool or items(pool_only))
+    testing = given(surrogate=surrogate, surrogates=surrogates, resamples=resamples)
+    testing |= given(seed=seed, hours=hours)
+    loading = given(order=order, factorise=factorise or None)
+    stated = given(nodes=nodes, complexes=complexes or None, ties=ties or None)
     notes: dict[str, Any] = {}
     details: list[str] = []
     results: list[Result]
 
     if recording:
-        _refuse(loading | stated | _given(cm=cm), "is for a TPM, not a recording")
+        _refuse(loading | stated | given(cm=cm), "is for a TPM, not a recording")
         found = library.read_recording(file, variable=variable, **reading)
         result = library.from_recording(
             found, measure=name, state=bits, workers=workers, **counting, **testing
@@ -138,9 +130,9 @@ def phi(
     else:
         _refuse(reading | counting | testing, "needs --recording")
         if name != "iit3":
-            _refuse(_given(cm=cm), "is for IIT 3.0 only")
+            _refuse(given(cm=cm), "is for IIT 3.0 only")
         if name not in ("iit3", "iit4_structure"):
-            _refuse(_given(ties=ties or None), "is for IIT 3.0 or --measure iit4_structure")
+            _refuse(given(ties=ties or None), "is for IIT 3.0 or --measure iit4_structure")
         tpm, labels, loss = library.read_tpm(file, variable=variable, **loading)
         matrix = (
             library.read_cm(cm, labels) if cm else cm_beside_tpm(file) if name == "iit3" else None
@@ -151,7 +143,7 @@ def phi(
                 library.all_states(tpm, matrix, measure=name, labels=labels, workers=workers)
             ]
         else:
-            results = _in_state(tpm, bits, matrix, _items(nodes), labels, name, complexes)
+            results = _in_state(tpm, bits, matrix, items(nodes), labels, name, complexes)
         if factorise:
             notes["factorisation_loss"] = loss
         if ties:
@@ -218,11 +210,6 @@ def _save(result: "Result", path: Path) -> None:
     figure.savefig(path, dpi=150)
 
 
-def _given(**options: Any) -> dict[str, Any]:
-    """The options that were given, so that the library's defaults apply to the others."""
-    return {name: value for name, value in options.items() if value is not None}
-
-
 def _refuse(options: dict[str, Any], reason: str) -> None:
     for name in options:
         raise ValueError(f"--{name.replace('_', '-')} {reason}")
@@ -233,24 +220,3 @@ def _state(text: str) -> list[int]:
     if not re.fullmatch("[01]+", digits):
         raise ValueError(f"--state takes a 0 or 1 for each unit, such as 1,0,0, not {text!r}")
     return list(map(int, digits))
-
-
-def _items(text: str | None) -> list[str] | None:
-    return None if text is None else [item.strip() for item in text.split(",")]
-
-
-def _roles(texts: list[str] | None) -> dict[str, str] | None:
-    """A column's name may hold a comma, so an item ends only after its role."""
-    if not texts:
-        return None
-    text, item = ",".join(texts), r"(.+?)=\s*(\w+)\s*(?:,|$)"
-    if re.sub(item, "", text):
-        raise ValueError(f"--roles takes pairs such as rat=subject,ms=time, not {text!r}")
-    return {column.strip(): role for column, role in re.findall(item, text)}
-
-
-def _threshold(text: str | None) -> str | list[float] | None:
-    try:
-        return None if text is None else [float(item) for item in text.split(",")]
-    except ValueError:
-        return text

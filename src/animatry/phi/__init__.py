@@ -14,7 +14,8 @@ from animatry.phi.recordings.estimate import estimate
 from animatry.phi.recordings.groups import GroupResults
 from animatry.phi.recordings.inference import from_recording
 from animatry.phi.recordings.result import RecordingResult
-from animatry.phi.recordings.transitions import Estimate, surrogate
+from animatry.phi.recordings.surrogates import surrogate
+from animatry.phi.recordings.transitions import Estimate
 from animatry.phi.states import AllStates, all_states
 from animatry.phi.substrate import Distinction, UnreachableState
 from animatry.phi.ties import PhiRange

@@ -40,11 +40,16 @@ def mechanisms(
 
 
 def baseline(
-    phi: float, interval: tuple[float, float], surrogates: Floats, title: str, ax: "Axes | None"
+    phi: float,
+    interval: tuple[float, float],
+    surrogates: Floats,
+    title: str,
+    treatment: str,
+    ax: "Axes | None",
 ) -> "Axes":
     """A recording's value and its interval, against a histogram of its surrogates' values."""
     ax = ax or _axes(7, 3.5)
-    ax.hist(surrogates[~np.isnan(surrogates)], bins=15, color=_GREY, label="channels shifted")
+    ax.hist(surrogates[~np.isnan(surrogates)], bins=15, color=_GREY, label=treatment)
     ax.axvline(phi, color=_BLUE, label="recording")
     if not np.isnan(interval).any():
         ax.axvspan(*interval, color=_BLUE, alpha=0.15, linewidth=0, label="95% interval")
@@ -55,13 +60,15 @@ def baseline(
     return ax
 
 
-def groups(rows: Mapping[str, Sequence[float]], title: str, ax: "Axes | None") -> "Axes":
+def groups(
+    rows: Mapping[str, Sequence[float]], title: str, treatment: str, ax: "Axes | None"
+) -> "Axes":
     """A line for each group, from its value, the two ends of its interval, and its baseline."""
     ax = ax or _axes(7, 1.5 + 0.25 * len(rows))
     (phi, low, high, chance), places = np.transpose(list(rows.values())), range(len(rows))
     ax.plot(phi, places, "o", color=_BLUE, label="recording")
     ax.hlines(places, low, high, color=_BLUE, alpha=0.3, linewidth=4, label="95% interval")
-    ax.plot(chance, places, "|", color=_ORANGE, markersize=12, label="channels shifted")
+    ax.plot(chance, places, "|", color=_ORANGE, markersize=12, label=treatment)
     ax.set_yticks(places, list(rows), parse_math=False)
     ax.set(ylim=(len(rows) - 0.4, -0.6), xlabel=title)
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)

@@ -42,6 +42,8 @@ def as_trials(data: Any, axes: Axes | None) -> list[NDArray[Any]]:
     """An array, or a list of trials, as (samples, channels) arrays. Nothing is copied."""
     names = None if axes is None else axis_names(axes)
     stacked = isinstance(data, np.ndarray) and data.dtype != object
+    if hasattr(data, "ch_names"):
+        raise ValueError(f"of MNE's objects, give a Raw or Epochs, not {type(data).__name__}")
     if not stacked:
         data = list(data) if isinstance(data, Iterable) else []
         if data and (np.ndim(data[0]) < 2 or (names and "trial" in names[1:])):

@@ -1,17 +1,21 @@
 """Getting text or arrays out of a file."""
 
 import csv
+import warnings
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from animatry.signals.labels import Unavailable
+
 _ARRAYS = (".npy", ".mat", ".json")
-_FOREIGN = (".xlsx", ".xls", ".ods", ".npz", ".pkl", ".h5", ".edf", ".parquet", ".gz")
+_FOREIGN = (".xlsx", ".xls", ".ods", ".npz", ".pkl", ".h5", ".parquet", ".gz")
 
 
 @contextmanager
@@ -21,8 +25,17 @@ def blaming(path: Path) -> Iterator[None]:
         yield
     except UnicodeDecodeError:
         raise ValueError(f"{path} is not UTF-8 text: save it as CSV UTF-8, NPY or MAT") from None
+    except Unavailable as error:
+        raise Unavailable(f"{path}: {error}", error.item) from None
     except (ValueError, csv.Error) as error:
         raise ValueError(f"{path}: {str(error).strip()}") from None
+
+
+def from_extra(module: str, purpose: str) -> Any:
+    try:
+        return import_module(module)
+    except ImportError:
+        raise ValueError(f"{purpose} need the eeg extra: pip install 'animatry[eeg]'") from None
 
 
 def is_text(path: Path) -> bool:
@@ -55,7 +68,7 @@ def read_variables(path: Path) -> dict[str, NDArray[Any]]:
         try:
             contents = loadmat(file)
         except NotImplementedError:
-            raise ValueError("version 7.3 MAT files are not read: save it with '-v7'") from None
+            return _hdf5_variables(path)
         except (MatReadError, ValueError, TypeError, IndexError, OSError, zlib.error) as error:
             raise ValueError(f"this is not a whole MAT file ({error})") from None
     return {
@@ -83,3 +96,26 @@ def choose(variables: dict[str, NDArray[Any]], wanted: str | None, usual: str) -
             f"the file {problem}: choose with variable= (--variable) from {list(variables)}"
         )
     return variables[names[0]]
+
+
+def _hdf5_variables(path: Path) -> dict[str, NDArray[Any]]:
+    """Those of a version 7.3 MAT file, in the shapes that an older file would give them."""
+    library = from_extra("pymatreader", "version 7.3 MAT files")
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of objects, which cannot be the data
+            contents, listed = library.read_mat(path), library.whosmat(path)
+    except (OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise ValueError(f"this is not a whole MAT file ({error})") from None
+    variables = {}
+    for name, shape, kind in listed:
+        value = contents.get(name)
+        if kind == "cell":
+            cells = value if isinstance(value, list) else [value]
+            variables[name] = np.fromiter(map(np.asarray, cells), object, len(cells))
+        elif kind == "sparse":
+            variables[name] = value.toarray()
+        elif value is None or isinstance(value, dict):
+            variables[name] = np.zeros((1, 1), [("fields", "u1")])
+        else:
+            variables[name] = np.atleast_1d(value) if kind == "char" else np.reshape(value, shape)
+    return variables

@@ -7,6 +7,14 @@ import numpy as np
 Nodes = Iterable[int | str]
 
 
+class Unavailable(ValueError):
+    """A channel or unit that was asked for, as `item`, is missing or unfit for use."""
+
+    def __init__(self, message: str, item: int | str = "") -> None:
+        super().__init__(message)
+        self.item = item
+
+
 def unit_labels(labels: Iterable[object] | None, n: int) -> tuple[str, ...]:
     """The given names, or else A, B, C and so on, or numbers beyond 26 units."""
     if labels is None:
@@ -26,9 +34,10 @@ def select(wanted: Nodes, labels: tuple[str, ...], noun: str) -> tuple[int, ...]
         elif str(item).isdecimal() and int(item) < len(labels):
             position = int(item)
         else:
-            raise ValueError(
+            raise Unavailable(
                 f"there is no {noun} {item!r}: give a number from 0 to {len(labels) - 1} "
-                f"or one of {', '.join(labels)}"
+                f"or one of {', '.join(labels)}",
+                item,
             )
         if position in positions:
             raise ValueError(f"{noun} {item!r} is listed twice")

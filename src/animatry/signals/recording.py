@@ -7,6 +7,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from animatry.result import aligned
+from animatry.signals import rates
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -18,12 +19,14 @@ class Recording:
         labels: The channels' names.
         factors: For each column that names a subject or a condition, its value in each trial.
         roles: Each column that was not taken as a channel, with what it was taken for.
+        rate: Samples a second, if that is known.
     """
 
     trials: list[NDArray[Any]]
     labels: tuple[str, ...]
     factors: dict[str, tuple[str, ...]] = field(default_factory=dict)
     roles: dict[str, str] = field(default_factory=dict)
+    rate: float | None = None
 
     def groups(self, by: str | Sequence[str] | None = None) -> dict[str, "Recording"]:
         """The trials of each subject and condition, under names such as "subject 2".
@@ -62,10 +65,24 @@ class Recording:
             "channels": ", ".join(self.labels),
             "other columns": roles_in_words(self.roles),
             "samples": f"{sum(map(len, self.trials)):,}",
+            "rate": f"{self.rate:g} Hz" if self.rate else "",
             "unbroken trials": f"{len(self.trials):,}",
             "groups": "; ".join(self.groups()),
         }
         return "\n".join(["Recording", *aligned([fact for fact in facts.items() if fact[1]])])
+
+
+def joined(parts: Sequence[Recording]) -> Recording:
+    """Recordings of the same channels, one after another."""
+    first = parts[0]
+    if len({(part.labels, *part.factors) for part in parts}) > 1:
+        raise ValueError("every trial must have the same channels, in the same order")
+    return replace(
+        first,
+        trials=[trial for part in parts for trial in part.trials],
+        factors={name: sum((part.factors[name] for part in parts), ()) for name in first.factors},
+        rate=rates.shared([part.rate for part in parts]),
+    )
 
 
 def roles_in_words(roles: dict[str, str]) -> str:

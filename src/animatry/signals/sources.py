@@ -1,35 +1,32 @@
-"""A checked recording from whatever holds one: a file, DataFrames or arrays."""
+"""A checked recording from whatever holds one: a file, DataFrames, arrays or MNE's objects."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from animatry.signals import eeg, rates
 from animatry.signals.axes import Axes, as_trials, channels_are_rows, unclear
 from animatry.signals.formats import blaming, choose, is_json, is_text, read_text, read_variables
 from animatry.signals.labels import Nodes, select, unit_labels
-from animatry.signals.recording import Recording, level
-from animatry.signals.tables.cells import counts_up
-from animatry.signals.tables.frames import check_shape, from_frames, from_table
+from animatry.signals.recording import Recording, joined, level
+from animatry.signals.tables.files import EmptyRows, from_text
+from animatry.signals.tables.frames import from_frames
 from animatry.signals.tables.roles import (
     KEYS,
     Roles,
-    column_roles,
     may_group,
     named_role,
-    stated_roles,
     unclear_groups,
 )
-from animatry.signals.tables.text import Row, Text, parse, transposed
 
 Source = Recording | ArrayLike | Iterable[ArrayLike] | PathLike[str]
-EmptyRows = Literal["skip", "gap"]
 
-_SLOW_TO_PARSE = 1000  # columns
+_RATES = ("fs", "srate", "sfreq", "fsample", "sampling_rate")
 
 
 def as_recording(
@@ -39,13 +36,14 @@ def as_recording(
     *,
     roles: Roles | None = None,
     labels: Sequence[str] | None = None,
+    rate: float | None = None,
 ) -> Recording:
     """The chosen channels of `data`, as unbroken trials.
 
     Args:
         data: An array, a list of arrays with one for each trial, DataFrames laid out as files
-            are, the path of a file, or a `Recording`.
-        channels, axes, roles: As for `read_recording`.
+            are, MNE's Raw or Epochs, the path of a file, or a `Recording`.
+        channels, axes, roles, rate: As for `read_recording`.
         labels: The names of all the recorded channels; in a table or a file, of those chosen.
     """
     channels = _listed(channels)
@@ -56,6 +54,9 @@ def as_recording(
         if axes is not None or roles:
             raise ValueError("give axes and roles to read_recording: these trials are already read")
         recording = data
+    elif tables and all(map(eeg.is_mne, tables)):
+        _refuse_layout(axes=axes)
+        recording, channels = joined([eeg.from_mne(each, channels, roles) for each in tables]), None
     elif tables and all(map(_is_table, tables)):
         import pandas as pd
 
@@ -67,7 +68,8 @@ def as_recording(
     elif roles:
         trials = as_trials(data, axes)
         names = unit_labels(labels, trials[0].shape[1])
-        return from_frames([_frame(trial, names) for trial in trials], channels, roles, True)
+        recording = from_frames([_frame(trial, names) for trial in trials], channels, roles, True)
+        channels = labels = None
     else:
         trials = as_trials(data, axes)
         recording = Recording(trials, unit_labels(None, trials[0].shape[1]))
@@ -82,7 +84,7 @@ def as_recording(
         )
     if not recording.labels:
         raise ValueError("there are no channels")
-    return recording
+    return _at(recording, rate)
 
 
 def read_recording(
@@ -94,8 +96,9 @@ def read_recording(
     header: bool | None = None,
     empty_rows: EmptyRows | None = None,
     variable: str | None = None,
+    rate: float | None = None,
 ) -> Recording:
-    """Read a recording from a CSV, TSV, NPY or MAT file.
+    """Read a recording from a CSV, TSV, NPY, MAT, EDF, BDF, FIF, EEGLAB or BrainVision file.
 
     Columns such as `time`, `trial`, `subject` and `condition` are not channels: they split the
     recording into trials, and the result's `roles` lists them.
@@ -112,6 +115,7 @@ def read_recording(
             recording ("gap"). By default a blank line is layout, and a row of empty cells is an
             error unless a clock shows which it is.
         variable: The variable of a MAT file; by default `data`, or the only matrix.
+        rate: Samples a second, if the file does not say. It lets lags be times, such as "20 ms".
     """
     if empty_rows not in (None, "skip", "gap"):
         raise ValueError(f'empty_rows must be "skip" or "gap", not {empty_rows!r}')
@@ -120,30 +124,27 @@ def read_recording(
     with blaming(path):
         if is_json(path):
             raise ValueError("a JSON file holds a TPM: save a recording as CSV, TSV, NPY or MAT")
-        if not is_text(path):
-            return _from_variables(read_variables(path), variable, channels, axes, roles or {})
-        content = read_text(path)
-        text = parse(transposed(content) if channels_are_rows(axes) else content)
-        names, start = _names(text, header)
-        stated = stated_roles(names, roles, channels)
-        expected = [stated.get(place, named_role(name)) for place, name in enumerate(names)]
-        if axes is None and len(names) > _SLOW_TO_PARSE:
-            check_shape(len(content.splitlines()) - start + 1, names, channels is not None)
-        table = text.table(
-            start,
-            words=[place for place, role in enumerate(expected) if role in KEYS],
-            labels=[place for place, role in enumerate(expected) if role == "condition"],
-        )
-        empty = text.empty_lines(table.index[table.isna().all(axis=1)].tolist())
-        table = table.drop(list(empty)) if empty else table
-        table.columns = names
-        for place, name in enumerate(names):
-            if not name and table.iloc[:, place].isna().all():
-                stated[place] = "empty"
-        if empty and empty_rows is None and len(table):
-            _refuse_unclear_rows(empty, table.index, column_roles(table, stated))
-        breaks = np.diff(table.index) > 1 if empty_rows == "gap" else None
-        return from_table(table, channels, stated, axes is not None, text.decimal, breaks)
+        if eeg.is_mne_file(path):
+            _refuse_layout(axes=axes, header=header, empty_rows=empty_rows, variable=variable)
+            recording = eeg.from_file(path, channels, roles)
+        elif is_text(path):
+            recording = from_text(read_text(path), channels, axes, roles, header, empty_rows)
+        else:
+            variables = read_variables(path)
+            recording = _from_variables(variables, variable, channels, axes, roles or {})
+            recording = _at(recording, _stored_rate(variables))
+        return _at(recording, rate)
+
+
+def _at(recording: Recording, rate: float | None) -> Recording:
+    return (
+        recording if rate is None else replace(recording, rate=rates.settled(recording.rate, rate))
+    )
+
+
+def _refuse_layout(**options: object) -> None:
+    for name in (name for name, value in options.items() if value is not None):
+        raise ValueError(f"MNE knows how this recording is laid out, so leave out {name}")
 
 
 def _listed(channels: Nodes | None) -> list[Any] | None:
@@ -209,6 +210,15 @@ def _from_variables(
     )
 
 
+def _stored_rate(variables: dict[str, NDArray[Any]]) -> float | None:
+    stored = {
+        float(value.item())
+        for name, value in variables.items()
+        if name.lower() in _RATES and value.size == 1 and value.dtype.kind in "iuf"
+    }
+    return stored.pop() if len(stored) == 1 and 0 < min(stored) < np.inf else None
+
+
 def _tells_groups(values: NDArray[Any], of_samples: bool, channels: int) -> bool:
     if of_samples:
         return may_group(values)
@@ -216,43 +226,3 @@ def _tells_groups(values: NDArray[Any], of_samples: bool, channels: int) -> bool
     kind, distinct = values.dtype.kind, len(np.unique(values))
     other = (values % 1).any() if kind == "f" else kind == "U" and distinct == channels
     return distinct > 1 and not (other and distinct == len(values))
-
-
-def _names(text: Text, header: bool | None) -> tuple[Row, int]:
-    """The columns' names, empty where there are none, and the line of the first sample."""
-    (line, first), *rest = text.head.items()
-    if text.names is None and header is None:
-        header = _numbers_the_channels(first, [row for _, row in rest])
-    if text.names is None and header:
-        return first, line + 1
-    return text.names or [""] * len(first), line
-
-
-def _numbers_the_channels(row: Row, rest: list[Row]) -> bool:
-    first = [cell for cell in row if cell]
-    if len(first) < 2 or not (
-        counts_up(first) or (not first[0][0].isdigit() and counts_up(first[1:]))
-    ):
-        return False
-    below = {cell for row in rest for cell in row if cell}
-    if not row[0] and counts_up([row[0] for row in rest[:3]]):
-        return True
-    if first == ["0", "1"] and below & {"0", "1"}:
-        return False
-    if below <= {"0", "1"} or not below & set(first[1:]):
-        return True
-    raise ValueError(
-        f"the first row, {', '.join(first[:8])}, may be a sample or may number the channels: say "
-        "which with header= (--header or --no-header)"
-    )
-
-
-def _refuse_unclear_rows(empty: dict[int, bool], kept: Any, roles: list[str]) -> None:
-    if "time" in roles or "index" in roles:
-        return
-    for line, has_cells in empty.items():
-        if (has_cells or len(roles) == 1) and kept[0] < line < kept[-1]:
-            raise ValueError(
-                f"line {line} is empty, and may be a missing sample or only layout: say which "
-                "with empty_rows= (--empty-rows) 'gap' or 'skip'"
-            )

@@ -12,7 +12,7 @@ Trials = list[NDArray[Any]]
 Maker = Callable[[Trials, np.random.Generator], Iterable[ArrayLike]]
 Kind = Literal["shift", "trials", "phase"] | Maker
 
-KINDS = {"shift": "shifted", "trials": "trial-shuffled", "phase": "phase-randomised"}
+KINDS = {"shift": "channels shifted", "trials": "trials shuffled", "phase": "phases randomised"}
 
 _LEAST_SAMPLES = 8  # In a shorter trial, most shifts are within a step or two of none.
 _LEAST_TRIALS = 4  # Three have only six orders, so that no p could reach 0.05.
@@ -79,6 +79,10 @@ def check(kind: Kind) -> None:
 def name(kind: Kind) -> str:
     """What a result calls this kind."""
     return getattr(kind, "__name__", type(kind).__name__) if callable(kind) else kind
+
+
+def in_words(name: str) -> str:
+    return KINDS.get(name, f"trials made by {name}")
 
 
 def _groups(parts: Iterable[Iterable[int]] | None, n: int) -> list[list[int]]:

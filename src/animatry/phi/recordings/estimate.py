@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
-from numbers import Integral
 from typing import get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
 from animatry.phi.quantities import MAX_UNITS
 from animatry.phi.recordings.binarise import Threshold, levels
 from animatry.phi.recordings.settling import only_settles
 from animatry.phi.recordings.transitions import Estimate, Unseen
 from animatry.phi.tpms import Floats, state_table
+from animatry.signals import rates
 from animatry.signals.axes import Axes
 from animatry.signals.labels import Nodes
 from animatry.signals.recording import Recording
@@ -25,7 +26,7 @@ def estimate(
     trials: Source,
     *,
     channels: Nodes | None = None,
-    lag: int = 1,
+    lag: rates.Duration = 1,
     threshold: Threshold = "median",
     margin: float | None = None,
     unseen: Unseen = "uniform",
@@ -33,15 +34,16 @@ def estimate(
     axes: Axes | None = None,
     roles: Roles | None = None,
     pool: Pool = False,
+    rate: float | None = None,
 ) -> Estimate:
     """Split each channel into on and off, and count the transitions within each trial.
 
     Args:
         trials: A list of (steps, channels) arrays, one such array, the result of
-            `read_recording`, or DataFrames laid out as its files are. NaN marks a missing value,
-            and no transition starts or ends at its sample.
+            `read_recording`, DataFrames laid out as its files are, or MNE's Raw or Epochs. NaN
+            marks a missing value, and no transition starts or ends at its sample.
         channels: Up to 8 channels, by number or label; by default all.
-        lag: The samples between a state and its successor.
+        lag: The samples between a state and its successor, or a time such as "20 ms".
         threshold: "median" or "mean" of each channel over all trials, which leaves a channel of
             0s and 1s as it is; or a number; or a number for each chosen channel.
         margin: Samples within this of the median or mean, in the channel's own units, are tied
@@ -54,12 +56,12 @@ def estimate(
         roles: What columns hold, where their names do not say, such as {"rat": "subject"}.
         pool: The columns of subjects or conditions whose groups are to share their thresholds and
             TPM, such as "subject", or True for all. Groups that remain apart are refused.
+        rate: Samples a second, if the lag is a time and the recording does not say.
     """
-    if not isinstance(lag, Integral) or lag < 1:
-        raise ValueError(f"the lag must be a whole number of samples, 1 or more, not {lag!r}")
     if unseen not in get_args(Unseen):
         raise ValueError(f'unseen must be "uniform" or "off", not {unseen!r}')
-    recording = as_recording(trials, channels, axes, roles=roles, labels=labels)
+    recording = as_recording(trials, channels, axes, roles=roles, labels=labels, rate=rate)
+    lag = rates.samples(lag, recording.rate)
     if len(groups := unpooled(recording, pool)) > 1:
         first, second, *_ = groups
         raise ValueError(
@@ -82,17 +84,10 @@ def estimate(
     ]
     cutoffs = levels(list(map(_present, columns, names)), threshold, margin)
 
-    states = np.zeros(len(columns[0]), np.uint16)
-    complete = np.ones(len(states), np.bool_)
-    for bit, (values, cutoff) in enumerate(zip(columns, cutoffs, strict=True)):
-        states |= (values > cutoff).astype(np.uint16) << bit
-        complete &= ~np.isnan(values)
     lengths = [len(trial) for trial in arrays]
     trial = np.repeat(np.arange(len(lengths), dtype=np.uint32), lengths)
-    counted = complete[:-lag] & complete[lag:] & (trial[:-lag] == trial[lag:])
-    if not counted.any():
-        raise ValueError(f"there are no transitions: no trial has complete samples {lag} apart")
-    visits = np.bincount(states[complete], minlength=1 << n)
+    transitions, states = encode(columns, cutoffs, trial, lag)
+    visits = np.bincount(states, minlength=1 << n)
     bits = state_table(n)
     excess_on = 2 * visits @ bits - visits.sum()
     spans = list(pairwise([0, *accumulate(lengths)]))
@@ -101,20 +96,36 @@ def estimate(
         for values, cutoff in zip(columns, cutoffs, strict=True)
     ]
     return Estimate(
-        transitions=(states[:-lag] << n | states[lag:])[counted],
+        transitions=transitions,
         occupancy=visits / visits.sum(),
-        rest=np.where(excess_on, excess_on > 0, bits[states[complete.argmax()]]),
+        rest=np.where(excess_on, excess_on > 0, bits[states[0]]),
         settled=np.array(settled),
         thresholds=cutoffs,
         labels=names,
-        lag=int(lag),
+        lag=lag,
         unseen=unseen,
         trials=len(arrays),
-        missing=int(len(states) - visits.sum()),
+        missing=len(trial) - len(states),
         samples=tuple(columns),
         trial_of_sample=trial,
         roles=recording.roles,
+        rate=recording.rate,
     )
+
+
+def encode(
+    columns: Sequence[Floats], cutoffs: Floats, trial: NDArray[np.uint32], lag: int
+) -> tuple[NDArray[np.uint16], NDArray[np.uint16]]:
+    """The transitions within each trial, and the state at each complete sample."""
+    states = np.zeros(len(columns[0]), np.uint16)
+    complete = np.ones(len(states), np.bool_)
+    for bit, (values, cutoff) in enumerate(zip(columns, cutoffs, strict=True)):
+        states |= (values > cutoff).astype(np.uint16) << bit
+        complete &= ~np.isnan(values)
+    counted = complete[:-lag] & complete[lag:] & (trial[:-lag] == trial[lag:])
+    if not counted.any():
+        raise ValueError(f"there are no transitions: no trial has complete samples {lag} apart")
+    return (states[:-lag] << len(columns) | states[lag:])[counted], states[complete]
 
 
 def unpooled(recording: Recording, pool: Pool) -> dict[str, Recording]:

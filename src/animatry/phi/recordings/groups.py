@@ -74,7 +74,7 @@ class GroupResults(Result, Mapping[str, RecordingResult]):
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw each group's `phi` and its interval beside its baseline."""
         rows = {group: (r.phi, *r.interval, r.baseline) for group, r in self.items()}
-        return plots.groups(rows, self._first.title, ax)
+        return plots.groups(rows, self._first.title, self._first.treatment, ax)
 
     def _reasons(self) -> list[tuple[str, str]]:
         return [(group, f"no result: {reason}") for group, reason in self.refused.items()]

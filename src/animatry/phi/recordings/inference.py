@@ -16,17 +16,18 @@ from animatry.phi.recordings.estimate import Pool, estimate, unpooled
 from animatry.phi.recordings.groups import GroupResults
 from animatry.phi.recordings.influence import weakest_influence
 from animatry.phi.recordings.result import RecordingResult
+from animatry.phi.recordings.surrogates import canonical_surrogate
 from animatry.phi.recordings.transitions import (
     Counts,
     Estimate,
     Seed,
     count,
     occupancy_of,
-    surrogate,
     tpm_from_counts,
 )
 from animatry.phi.substrate import System, bit_string, system
 from animatry.progress import Monitor
+from animatry.signals import surrogates as kinds
 from animatry.signals.axes import Axes
 from animatry.signals.labels import Nodes
 from animatry.signals.sources import Source, as_recording
@@ -42,6 +43,7 @@ def from_recording(
     *,
     measure: str = "iit3",
     state: ArrayLike | None = None,
+    surrogate: kinds.Kind = "shift",
     surrogates: int = 59,
     resamples: int = 40,
     seed: Seed = 0,
@@ -59,12 +61,15 @@ def from_recording(
         recording: An `Estimate`, or anything that `estimate` takes.
         measure: As for `batch`.
         state: Analyse this state alone, in place of the mean over time.
-        surrogates: How many times to shift the channels. With fewer than 19, no p can reach 0.05.
+        surrogate: How the baseline loses the relation between the channels: "shift", "trials",
+            "phase", or a function, as for `phi.surrogate`.
+        surrogates: How many to make. With fewer than 19, no p can reach 0.05.
         resamples: How many times to resample blocks of transitions; 0 for no interval.
         hours: Refuse the request if it is expected to take more CPU time than this.
         options: Those of `estimate`, such as `channels`, `axes`, `lag` and `pool`.
     """
     quantity = named(measure)
+    kinds.check(surrogate)
     if surrogates < 19 or resamples < 0 or resamples == 1:
         raise ValueError(
             "a test needs at least 19 surrogates, and an interval 2 resamples (or 0 for none), "
@@ -105,7 +110,15 @@ def from_recording(
     for group, only in wanted.items():
         with _noting(group, refusals):
             results[group] = _analyse(
-                estimates[group], measure, only, surrogates, resamples, seed, workers, progress
+                estimates[group],
+                measure,
+                only,
+                surrogate,
+                surrogates,
+                resamples,
+                seed,
+                workers,
+                progress,
             )
     if not results:
         group, error = next(iter(refusals.items()))
@@ -125,9 +138,11 @@ def _each(
     roles: Roles | None = None,
     labels: Sequence[str] | None = None,
     pool: Pool = False,
+    rate: float | None = None,
     **counting: Any,
 ) -> dict[str, Estimate]:
-    recording, estimates = as_recording(data, channels, axes, roles=roles, labels=labels), {}
+    recording = as_recording(data, channels, axes, roles=roles, labels=labels, rate=rate)
+    estimates = {}
     for group, own in unpooled(recording, pool).items():
         with _noting(group, refusals):
             estimates[group] = estimate(own, **counting)
@@ -147,6 +162,7 @@ def _analyse(
     found: Estimate,
     measure: str,
     only: System | None,
+    kind: kinds.Kind,
     surrogates: int,
     resamples: int,
     seed: Seed,
@@ -158,8 +174,8 @@ def _analyse(
     models = [(canonical.tpm, canonical.occupancy)]
     with Monitor("Surrogates", 2.0, visible=progress) as monitor:
         for _ in range(surrogates):
-            shifted = surrogate(canonical, shifting)
-            models.append((shifted.tpm, shifted.occupancy))
+            unrelated = canonical_surrogate(found, shifting, kind)
+            models.append((unrelated.tpm, unrelated.occupancy))
             monitor.advance(1 / surrogates)
         influence = weakest_influence(canonical, permuting, monitor.advance)
     for counts in _resample(canonical, resamples, resampling):
@@ -180,6 +196,7 @@ def _analyse(
         phi=observed.phi,
         per_state=as_recorded(observed.per_state, found),
         resampled=values[surrogates:],
+        surrogate=kinds.name(kind),
         surrogates=values[:surrogates],
         weakest_cut=(senders, receivers),
         influence_p=influence.p,

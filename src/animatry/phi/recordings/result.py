@@ -12,6 +12,7 @@ from animatry.phi.recordings.transitions import Estimate
 from animatry.phi.substrate import bit_string
 from animatry.phi.tpms import Floats, state_table
 from animatry.result import Result, aligned, frame, number
+from animatry.signals.surrogates import in_words
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,7 +31,8 @@ class RecordingResult(Result):
         phi: The measure, weighted by the time spent in each reachable state.
         per_state: (2**n,) the measure in each state; NaN where unvisited or unreachable.
         resampled: `phi` for each bootstrap resample of the transitions.
-        surrogates: `phi` for each shifting of the channels against each other.
+        surrogate: The kind of surrogate, such as "shift".
+        surrogates: `phi` for each of them.
         weakest_cut: The senders and receivers between which influence is least evident.
         influence_p: The p-value for influence across every cut. Between continuous channels, only
             influence that no zero-lag mixture of independent sources explains is counted.
@@ -46,6 +48,7 @@ class RecordingResult(Result):
     phi: float
     per_state: Floats
     resampled: Floats
+    surrogate: str
     surrogates: Floats
     weakest_cut: tuple[tuple[str, ...], tuple[str, ...]]
     influence_p: float
@@ -119,6 +122,11 @@ class RecordingResult(Result):
         where = f"in state {self.state}" if self.state else "weighted by time"
         return f"{named(self.measure).title}, {where}"
 
+    @property
+    def treatment(self) -> str:
+        """What was done to make the surrogates."""
+        return in_words(self.surrogate)
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "measure": self.measure,
@@ -128,6 +136,7 @@ class RecordingResult(Result):
             "interval": self.interval,
             "resamples": len(self.resampled),
             "baseline": self.baseline,
+            "surrogate": self.surrogate,
             "surrogates": len(self.surrogates),
             "p": self.p,
             "weakest_cut": dict(zip(("senders", "receivers"), self.weakest_cut, strict=True)),
@@ -145,7 +154,9 @@ class RecordingResult(Result):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw `phi` and its interval against the surrogates."""
-        return plots.baseline(self.phi, self.interval, self.surrogates, self.title, ax)
+        return plots.baseline(
+            self.phi, self.interval, self.surrogates, self.title, self.treatment, ax
+        )
 
     def _states(self) -> list[dict[str, Any]]:
         states = map(bit_string, state_table(len(self.estimate.labels)))
@@ -171,7 +182,7 @@ class RecordingResult(Result):
             (
                 "baseline",
                 f"{number(self.baseline)} from {len(self.surrogates)} surrogates with the "
-                f"channels shifted ({_p(self.p)})",
+                f"{self.treatment} ({_p(self.p)})",
             ),
             *self._influence(),
             *self.estimate.facts(),

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from animatry.phi.substrate import bit_string
 from animatry.phi.tpms import Floats, independence_loss, state_table
 from animatry.result import aligned
+from animatry.signals.rates import in_words
 from animatry.signals.recording import roles_in_words
 
 Unseen = Literal["uniform", "off"]
@@ -41,6 +42,7 @@ class Estimate:
             surrogate, which has transitions alone.
         trial_of_sample: The number of each one's trial.
         roles: The recording's columns that were not channels, each with what it was taken for.
+        rate: Samples a second, if that is known.
     """
 
     transitions: NDArray[np.uint16]
@@ -56,6 +58,7 @@ class Estimate:
     samples: tuple[Floats, ...]
     trial_of_sample: NDArray[np.uint32]
     roles: dict[str, str]
+    rate: float | None
 
     @cached_property
     def counts(self) -> Counts:
@@ -116,10 +119,9 @@ class Estimate:
         so not even a random draw or the order among ties can tell such recordings apart.
         """
         states, kept = self.canonical_states, np.flatnonzero(self.varying)
-        renumbered = (states[:, None] << len(kept) | states).astype(np.uint16).ravel()
         return replace(
             self,
-            transitions=renumbered[self.transitions],
+            transitions=self.renumbered(self.transitions),
             occupancy=np.bincount(states, self.occupancy).astype(float),
             rest=np.zeros(len(kept), np.int64),
             settled=self.settled[kept],
@@ -128,6 +130,12 @@ class Estimate:
             samples=tuple(compress(self.samples, self.varying)),
         )
 
+    def renumbered(self, transitions: NDArray[np.uint16]) -> NDArray[np.uint16]:
+        """Transitions of these channels, as `canonical` numbers them."""
+        states = self.canonical_states
+        codes = (states[:, None] << int(self.varying.sum()) | states).astype(np.uint16).ravel()
+        return codes[transitions]
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "labels": self.labels,
@@ -135,6 +143,7 @@ class Estimate:
             "thresholds": self.thresholds.tolist(),
             "constant": self.constant,
             "lag": self.lag,
+            "rate": self.rate,
             "trials": self.trials,
             "transitions": len(self.transitions),
             "missing": self.missing,
@@ -154,6 +163,7 @@ class Estimate:
             for name, cutoff in zip(self.labels, self.thresholds, strict=True)
         )
         trials = f"{self.trials:,} unbroken trial{'s' * (self.trials > 1)}"
+        time = f" ({in_words(self.lag, self.rate)})" if self.rate else ""
         rules = {
             "uniform": "P(on) = 0.5 for every channel",
             "off": f"every channel comes to rest, in state {bit_string(self.rest)}",
@@ -165,7 +175,7 @@ class Estimate:
             "other columns": roles_in_words(self.roles),
             "on when": ", ".join(levels),
             "constant": ", ".join([*self.constant, left_out]) if self.constant else "",
-            "transitions": f"{len(self.transitions):,} at lag {self.lag}, in {trials}",
+            "transitions": f"{len(self.transitions):,} at lag {self.lag}{time}, in {trials}",
             "incomplete samples": f"{self.missing:,}, left out" if self.missing else "",
             "coverage": f"{states - len(unseen)} of {states} state{'s' * (states > 1)}",
             "unseen": ", ".join(unseen[:8]) + ", ..." * (len(unseen) > 8),
@@ -178,7 +188,7 @@ class Estimate:
         return "\n".join(["TPM estimated from a recording", *aligned(self.facts())])
 
 
-def surrogate(recording: Estimate, seed: Seed = 0) -> Estimate:
+def shifted(recording: Estimate, seed: Seed) -> Estimate:
     """The same trials with their channels shifted against each other by random amounts.
 
     Each channel's sequence of transitions is rotated as a whole. So it keeps exactly its own
@@ -188,11 +198,15 @@ def surrogate(recording: Estimate, seed: Seed = 0) -> Estimate:
     n, transitions, varying = len(recording.labels), recording.transitions, recording.varying
     shifts = np.zeros(n, np.int64)
     shifts[varying] = np.random.default_rng(seed).integers(len(transitions), size=varying.sum())
-    shifted = np.zeros_like(transitions)
+    moved = np.zeros_like(transitions)
     for channel, shift in enumerate(shifts):
-        shifted |= np.roll(transitions & ((1 << n | 1) << channel), shift)
-    occupancy = occupancy_of(count(shifted, n))
-    return replace(recording, transitions=shifted, occupancy=occupancy, samples=())
+        moved |= np.roll(transitions & ((1 << n | 1) << channel), shift)
+    return with_transitions(recording, moved)
+
+
+def with_transitions(recording: Estimate, transitions: NDArray[np.uint16]) -> Estimate:
+    occupancy = occupancy_of(count(transitions, len(recording.labels)))
+    return replace(recording, transitions=transitions, occupancy=occupancy, samples=())
 
 
 def count(transitions: NDArray[np.uint16], n: int) -> Counts:

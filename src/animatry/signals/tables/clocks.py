@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from animatry.signals.arrays import Floats
+from animatry.signals.rates import SECONDS
 from animatry.signals.tables.cells import numbers, whereabouts
 
 if TYPE_CHECKING:
@@ -16,6 +17,8 @@ Breaks = NDArray[np.bool_]  # For each step from a row to the next: is it no tra
 
 _PAUSE = 10  # Packets arrive unevenly, but not this many times later than usual.
 _WINDOW = 32  # The steps over which a coarse clock is held to its rate.
+_UNITS = SECONDS | {"seconds": 1.0, "secs": 1.0, "msec": 1e-3, "milliseconds": 1e-3}
+_UNIT = re.compile(rf"(?:^|[\s_(\[/.-])({'|'.join(_UNITS)})[)\]]?\s*$")
 
 
 def gaps(
@@ -53,6 +56,20 @@ def gaps(
         f"{clock.iloc[row - 1]} to {clock.iloc[row]}, but a trial's samples must be in order and "
         "evenly spaced"
     )
+
+
+def rate_of(clock: "pd.Series", breaks: Breaks, decimal: str) -> float | None:
+    """Samples a second, if the clock's name or the form of its times gives their unit."""
+    named = _UNIT.search(str(clock.name).lower())
+    if clock.dtype.kind in "Mm" or _is_written_time(clock):
+        unit = 1.0
+    elif named:
+        unit = _UNITS[named[1]]
+    else:
+        return None
+    steps = np.diff(_seconds(clock, decimal))[~breaks]
+    # Six figures are more than a clock is good for, and hide the rounding of its sums.
+    return float(f"{len(steps) / (steps.sum() * unit):.6g}") if steps.sum() > 0 else None
 
 
 def _coarse_rate(steps: Floats) -> tuple[float, float] | None:
@@ -109,11 +126,17 @@ def _lower_quartile(values: Floats) -> float:
     return float(np.quantile(values, 0.25, method="lower"))
 
 
+def _is_written_time(clock: "pd.Series") -> bool:
+    if clock.dtype.kind != "O" or clock.isna().all():
+        return False
+    return bool(re.search(r"\d[:-]\d", str(clock.dropna().iloc[0])))
+
+
 def _seconds(clock: "pd.Series", decimal: str) -> Floats:
     import pandas as pd
 
-    first = "" if clock.dtype.kind != "O" or clock.isna().all() else str(clock.dropna().iloc[0])
-    if re.search(r"\d[:-]\d", first):
+    if _is_written_time(clock):
+        first = str(clock.dropna().iloc[0])
         text = clock.astype("string").str.strip().str.replace(",", ".")
         try:
             dated = "-" in first

@@ -9,9 +9,9 @@ import numpy as np
 from animatry.signals.arrays import Floats
 from animatry.signals.axes import FEW_CHANNELS, plainly_samples, unclear
 from animatry.signals.labels import Nodes, select, unit_labels
-from animatry.signals.recording import Recording, level
+from animatry.signals.recording import Recording, joined, level
 from animatry.signals.tables.cells import counts_up, is_number, numbers, whereabouts
-from animatry.signals.tables.clocks import Breaks, gaps
+from animatry.signals.tables.clocks import Breaks, gaps, rate_of
 from animatry.signals.tables.roles import (
     KEYS,
     Roles,
@@ -39,12 +39,7 @@ def from_frames(
     for table, implied in map(_with_index, tables):
         stated = implied | stated_roles(list(table.columns), roles, channels)
         parts.append(from_table(table, channels, stated, oriented))
-    first = parts[0]
-    if len({(part.labels, *part.factors) for part in parts}) > 1:
-        raise ValueError("every trial must have the same channels, in the same order")
-    trials = [trial for part in parts for trial in part.trials]
-    factors = {name: sum((part.factors[name] for part in parts), ()) for name in first.factors}
-    return Recording(trials, first.labels, factors, first.roles)
+    return joined(parts)
 
 
 def from_table(
@@ -106,7 +101,8 @@ def from_table(
         if role in ("subject", "condition")
     }
     taken = {name: role for name, (_, role) in others.items()}
-    return Recording(np.split(values, starts), tuple(chosen.values()), factors, taken)
+    rate = rate_of(table.iloc[:, clocks[0]], breaks, decimal) if clocks else None
+    return Recording(np.split(values, starts), tuple(chosen.values()), factors, taken, rate)
 
 
 def _with_index(table: "pd.DataFrame") -> tuple["pd.DataFrame", dict[int, str]]:
