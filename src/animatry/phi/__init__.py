@@ -4,6 +4,12 @@ from animatry.phi._iit3 import iit3
 from animatry.phi._iit3.result import Concept, Cut, IIT3Result
 from animatry.phi._iit4 import iit4
 from animatry.phi._iit4.result import Block, IIT4Result
+from animatry.phi._macro.grains import Box, Grain, Group, IntrinsicUnit
+from animatry.phi._macro.information import EffectiveInformation, effective_information
+from animatry.phi._macro.integration import DependentUnits, MacroResult, macro
+from animatry.phi._macro.intrinsic import IntrinsicResult, intrinsic
+from animatry.phi._macro.ranking import BestGrain
+from animatry.phi._macro.search import best_grain
 from animatry.phi.batches import batch
 from animatry.phi.complexes import complexes, major_complex
 from animatry.phi.files import LoadedTPM, read_cm, read_tpm
@@ -25,16 +31,25 @@ from animatry.signals.sources import read_recording
 
 __all__ = [
     "AllStates",
+    "BestGrain",
     "Block",
+    "Box",
     "Concept",
     "Cut",
+    "DependentUnits",
     "Distinction",
+    "EffectiveInformation",
     "Estimate",
+    "Grain",
+    "Group",
     "GroupResults",
     "IIT3Result",
     "IIT4Result",
     "Inspection",
+    "IntrinsicResult",
+    "IntrinsicUnit",
     "LoadedTPM",
+    "MacroResult",
     "Part",
     "Partitioned",
     "PhiRange",
@@ -46,13 +61,17 @@ __all__ = [
     "all_states",
     "as_tpm",
     "batch",
+    "best_grain",
     "complexes",
+    "effective_information",
     "estimate",
     "from_recording",
     "iit3",
     "iit4",
     "independence_loss",
     "inspect",
+    "intrinsic",
+    "macro",
     "major_complex",
     "read_cm",
     "read_recording",

@@ -105,6 +105,32 @@ def repertoires(
     return ax
 
 
+def effectiveness(bars: Mapping[str, Floats], ax: "Axes | None") -> "Axes":
+    """A bar for each level, from its bits of effective information, of degeneracy and of noise."""
+    ax = ax or _axes(7, 1.3 + 0.45 * len(bars))
+    widths = np.array(list(bars.values()))
+    names = ("effective information", "lost to degeneracy", "lost to noise")
+    for part, (name, colour) in enumerate(zip(names, (_BLUE, _ORANGE, _GREY), strict=True)):
+        left = widths[:, :part].sum(axis=1)
+        ax.barh(list(bars), widths[:, part], left=left, color=colour, label=name)
+    ax.set(xlabel="bits", ylim=(len(bars) - 0.4, -0.6))
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
+    return ax
+
+
+def grains(
+    names: Sequence[str], values: Sequence[float], micro: float, title: str, ax: "Axes | None"
+) -> "Axes":
+    """A bar for each grain, against a line at the best value among micro units."""
+    ax = ax or _axes(5 + 0.07 * max(map(len, names), default=0), 1.6 + 0.28 * len(names))
+    ax.barh(range(len(names)), values, color=_BLUE)
+    ax.axvline(micro, color=_ORANGE, label="micro level", linewidth=2)
+    ax.set_yticks(range(len(names)), names, parse_math=False)
+    ax.set(xlim=(0, None), ylim=(max(len(names), 1) - 0.4, -0.6), xlabel=title)
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False)
+    return ax
+
+
 def _axes(width: float, height: float) -> "Axes":
     import matplotlib.pyplot as plt
 

@@ -49,6 +49,13 @@ def as_tpm(table: ArrayLike, *, order: Order = "little", factorise: bool = False
     return np.array(tpm, order="C")
 
 
+def stochastic(matrix: Floats) -> Floats:
+    """Check a state-by-state matrix over any states, and make its rows sum to exactly 1."""
+    _check_probabilities(matrix)
+    _check_sums(matrix)
+    return np.asarray(matrix / matrix.sum(axis=1, keepdims=True), order="C")
+
+
 def independence_loss(table: ArrayLike) -> Floats:
     """For each row of a state-by-state TPM, the total variation distance between the next
     state's distribution and the product of its units' marginals. It is 0 for a row of zeros."""

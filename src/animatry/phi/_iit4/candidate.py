@@ -10,7 +10,7 @@ from animatry.phi._iit4.mechanisms import find_winners
 from animatry.phi._iit4.partitions import specify_system
 from animatry.phi._iit4.relations import congruent_purviews, relation_sum, relation_terms
 from animatry.phi._iit4.sides import likelihood
-from animatry.phi._iit4.workspace import CAUSE, EFFECT, SPECIFIED, TOLERANCE, allocate
+from animatry.phi._iit4.workspace import CAUSE, EFFECT, SPECIFIED, TOLERANCE, Workspace, allocate
 from animatry.phi._subsets import PACK, SIZE, START, Bools, Floats, Ints
 from animatry.phi._subsets.connectivity import strongly_connected
 from animatry.phi.substrate import System
@@ -74,7 +74,8 @@ class Candidate:
         self._advance, self._state = advance, system.index
         self._tpm = system.conditioned()
         chances = likelihood(system)
-        self._work = tables, specification, _ = allocate(n)
+        self._work: Workspace = allocate(n)
+        tables, specification, _ = self._work
         found = np.zeros((2, 1 << n), SPECIFIED)
         counts = specify_system(chances, self._tpm, self._state, tables, specification, found)
         causes, effects = (

@@ -1,0 +1,33 @@
+"""Jobs whose kernels release the GIL, on as many cores as they are worth."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from animatry.machine import cores
+
+Job = TypeVar("Job")
+JOB_SECONDS = 0.05  # Between jobs, progress is shown and Ctrl-C is heard.
+
+
+def check_workers(workers: int | None) -> None:
+    if workers is not None and workers < 1:
+        raise ValueError(f"workers must be at least 1, not {workers}")
+
+
+def spread(
+    perform: Callable[[Job], None], jobs: Sequence[Job], seconds: float, workers: int | None
+) -> None:
+    """Perform every job. `seconds` is about how long they take in all."""
+    if workers == 1 or len(jobs) < 2 or seconds < JOB_SECONDS:
+        for job in jobs:
+            perform(job)
+        return
+    with ThreadPoolExecutor(min(workers or cores(), len(jobs))) as pool:
+        list(pool.map(perform, jobs))  # An exception cancels the jobs that have not begun.
+
+
+def spans(count: int, seconds_each: float) -> list[slice]:
+    """`count` items, in runs that each make a job."""
+    step = max(1, int(JOB_SECONDS / seconds_each))
+    return [slice(start, min(start + step, count)) for start in range(0, count, step)]
