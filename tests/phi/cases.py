@@ -66,3 +66,10 @@ def simulate(tpm, steps, seed):
         rows.append(draw < tpm[index])
         index = rows[-1] @ weights
     return np.array(rows, dtype=int)
+
+
+def assert_links(found, wanted):
+    """Causal links against dictionaries that describe them."""
+    sets = [(tuple(e["occurrence"]), tuple(map(tuple, e["purviews"]))) for e in wanted]
+    assert [(link.occurrence, link.purviews) for link in found] == sets
+    assert [link.alpha for link in found] == pytest.approx([e["alpha"] for e in wanted], abs=1e-9)

@@ -1,5 +1,14 @@
 """Exact integrated information, from a transition probability matrix or from a recording."""
 
+from animatry.phi._actual import actual
+from animatry.phi._actual.account import Account
+from animatry.phi._actual.batches import Accounts, accounts
+from animatry.phi._actual.candidate import CandidateLink
+from animatry.phi._actual.chain import CausalChain, ChainStep, HiddenRatio, causal_chain
+from animatry.phi._actual.irreducibility import Irreducibility
+from animatry.phi._actual.links import Link
+from animatry.phi._actual.nexus import Nexus, Subtransition, nexus
+from animatry.phi._actual.transition import ImpossibleTransition
 from animatry.phi._iit3 import iit3
 from animatry.phi._iit3.result import Concept, Cut, IIT3Result
 from animatry.phi._iit4 import iit4
@@ -30,10 +39,15 @@ from animatry.signals.recording import Recording
 from animatry.signals.sources import read_recording
 
 __all__ = [
+    "Account",
+    "Accounts",
     "AllStates",
     "BestGrain",
     "Block",
     "Box",
+    "CandidateLink",
+    "CausalChain",
+    "ChainStep",
     "Concept",
     "Cut",
     "DependentUnits",
@@ -43,25 +57,34 @@ __all__ = [
     "Grain",
     "Group",
     "GroupResults",
+    "HiddenRatio",
     "IIT3Result",
     "IIT4Result",
+    "ImpossibleTransition",
     "Inspection",
     "IntrinsicResult",
     "IntrinsicUnit",
+    "Irreducibility",
+    "Link",
     "LoadedTPM",
     "MacroResult",
+    "Nexus",
     "Part",
     "Partitioned",
     "PhiRange",
     "Recording",
     "RecordingResult",
     "Repertoire",
+    "Subtransition",
     "TimeAverage",
     "UnreachableState",
+    "accounts",
+    "actual",
     "all_states",
     "as_tpm",
     "batch",
     "best_grain",
+    "causal_chain",
     "complexes",
     "effective_information",
     "estimate",
@@ -73,6 +96,7 @@ __all__ = [
     "intrinsic",
     "macro",
     "major_complex",
+    "nexus",
     "read_cm",
     "read_recording",
     "read_tpm",
