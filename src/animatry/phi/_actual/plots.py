@@ -88,13 +88,13 @@ def chain(
     lines = [[(-step - 1, row[cause]), (-step, row[target])] for step, cause, target in joined]
     widths = 0.3 + 3.2 * flow[flow > 0] / (flow.max(initial=0) or 1)
     style = {"colors": colours[joined[:, 1]].tolist(), "alpha": 0.45, "zorder": 1}
-    ax.add_collection(LineCollection(lines, linewidths=widths.tolist(), **style))  # type: ignore[arg-type]
+    ax.add_collection(LineCollection(lines, linewidths=widths.tolist(), **style))
 
     most, room = shares.max(initial=0), min(1, 20 / max(depth, 1)) ** 2
     for kind, name, colour in (sensed, "from a sensor", _BLUE), (~sensed, "from within", _ORANGE):
-        step, unit = np.nonzero(shares * kind)
-        areas = room * _LARGEST_DISC * shares[step, unit] / most
-        ax.scatter(-step - 1, row[unit], areas, colour, linewidths=0, zorder=2)
+        earlier, unit = np.nonzero(shares * kind)
+        areas = room * _LARGEST_DISC * shares[earlier, unit] / most
+        ax.scatter(-earlier - 1, row[unit], areas, colour, linewidths=0, zorder=2)
         ax.scatter([], [], 90, colour, label=name)
     for on, name in (1, "on"), (0, "off"):
         back, unit = np.nonzero(states == on)
