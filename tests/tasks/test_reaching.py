@@ -87,7 +87,7 @@ def test_scripts_are_indifferent_to_the_conventions_of_the_senses(scripted, sens
 
 def test_a_file_of_the_first_version_replays_in_its_own_world():
     """The sums are from version 0.1.0, whose files lack the later settings."""
-    network = Network.load(Path(__file__).parents[2] / "examples/best_predictor.json")
+    network = Network.load(Path(__file__).parent / "reference/first_arm.json")
     for saved, expected in [
         ({}, [190545, 15033, 100]),
         (
@@ -99,6 +99,30 @@ def test_a_file_of_the_first_version_replays_in_its_own_world():
             network, draw(task, 100, 5)
         )
         assert [scores[name].sum() for name in ("hits", "turns", "stick")] == expected
+
+
+def test_speeds_and_headings_can_vary_between_attempts():
+    def velocity(task):
+        s = State(ArrayWorld(task, draw(task, 2000)).fields)
+        return s.speed_x + 1j * s.speed_y
+
+    usual = velocity(along := TASK.replace(speed_along="path"))
+    change = velocity(along.replace(speed_factor=(0.5, 2), heading_spread=30)) / usual
+    assert np.quantile(abs(change), [0, 0.5, 1]) == pytest.approx([0.5, 1.25, 2], abs=0.05)
+    turns = np.angle(change, deg=True)
+    assert np.quantile(turns, [0, 0.5, 1]) == pytest.approx([-30, 0, 30], abs=2)
+    assert velocity(along.replace(speed_factor=(3, 3))) == pytest.approx(3 * usual)
+    for wrong in (0, 1), (2, 1):
+        with pytest.raises(ValueError, match="speed_factor"):
+            TASK.replace(speed_factor=wrong)
+
+
+def test_a_curve_keeps_its_radius_at_any_speed():
+    task = FIRST.replace(path="curved", speed_factor=(0.5, 2), curve_radius=100, lead_in=0)
+    s = State(dict(ArrayWorld(task, draw(task, 20)).fields) | {"step": 0})
+    half_turn = np.pi * 100 / np.hypot(s.speed_x, s.speed_y)
+    across = np.subtract(task.target(s, half_turn), task.target(s, 0))
+    assert np.hypot(*across) == pytest.approx(200)
 
 
 def test_the_shoulder_turns_about_the_way_it_faces():

@@ -98,10 +98,15 @@ class Reaching(ReachingSettings):
         x = np.where(region < 2, -1, 1) * place(self.start_x, self.lower_x, 1)
         y = place(self.start_y, self.lower_y, -1)
         heading = np.radians(self.headings)[region]
+        # Nothing is drawn for what does not vary, so a seed's attempts stay as they were.
+        if self.heading_spread:
+            heading += math.radians(self.heading_spread) * rng.uniform(-1, 1, episodes)
+        slowest, fastest = self.speed_factor
+        factor = rng.uniform(slowest, fastest, episodes) if slowest < fastest else slowest
         direction = np.array([np.cos(heading), np.sin(heading)])
         if self.speed_along == "axes":
             direction /= abs(direction).max(axis=0)
-        speed_x, speed_y = self.target_speed * direction
+        speed_x, speed_y = self.target_speed * factor * direction
         return {"origin_x": x, "origin_y": y, "speed_x": speed_x, "speed_y": speed_y}
 
     def hand(self, theta1: Any, theta2: Any, held: Any) -> tuple[Any, Any]:
@@ -114,8 +119,8 @@ class Reaching(ReachingSettings):
         """Where the target is, `offset` steps after the present one."""
         time = s.step + (self.lead_in + offset)
         if self.path == "curved" and self.target_speed:
-            by_axes = self.speed_along == "axes"
-            speed = _length(s.speed_x, s.speed_y) if by_axes else self.target_speed
+            varies = self.speed_along == "axes" or self.speed_factor != (1.0, 1.0)
+            speed = _length(s.speed_x, s.speed_y) if varies else self.target_speed
             rate = speed / self.curve_radius
             side = np.copysign(1 / rate, s.speed_y * s.origin_x - s.speed_x * s.origin_y)
             forward, aside = np.sin(time * rate) * (1 / rate), (1 - np.cos(time * rate)) * side

@@ -80,6 +80,8 @@ class ReachingSettings(Task):
 
     target_speed: float = Field(0.08, ge=0)
     """In px a step."""
+    speed_factor: Span = (1.0, 1.0)
+    """The range from which each attempt draws a multiple of `target_speed`."""
     speed_along: Literal["axes", "path"] = "axes"
     """Whether that is along the path, or along the faster axis, which makes diagonals quicker."""
     start_x: Span = (100.0, 200.0)
@@ -92,6 +94,8 @@ class ReachingSettings(Task):
     """How far above the shoulder a lower target starts, in px. `mirrored` is `start_y` below it."""
     headings: tuple[float, float, float, float] = (0.0, 45.0, 135.0, 180.0)
     """The target's direction from the upper left, lower left, lower right and upper right."""
+    heading_spread: float = Field(0.0, ge=0, le=180)
+    """Each attempt's heading is turned by up to this many degrees either way."""
     path: Literal["straight", "curved", "bouncing"] = "straight"
     """A curved path bends toward the shoulder's side. A bouncing one stays within a square."""
     curve_radius: float = Field(150.0, gt=0)
@@ -133,7 +137,9 @@ class ReachingSettings(Task):
             raise ValueError(
                 f"shoulder_limit must be above 0 and at most 180, not {self.limits[0]}"
             )
-        for name in ("handle_distance", "start_x", "start_y", "lower_x", "lower_y"):
+        if self.speed_factor[0] <= 0:
+            raise ValueError(f"speed_factor must be above 0, not {list(self.speed_factor)}")
+        for name in ("handle_distance", "speed_factor", "start_x", "start_y", "lower_x", "lower_y"):
             span = getattr(self, name)
             if span != "mirrored" and span[0] > span[1]:
                 raise ValueError(f"{name} runs from low to high, so it cannot be {list(span)}")
