@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from animatry.brains import Ctrnn, Gru, Plastic
+from animatry.brains import Ctrnn, Gru, Phasor, Plastic
 from animatry.brains.plain import ArrayBrain
 from animatry.engine import Evaluator, draw, evaluate
 from animatry.tasks import Xor
@@ -124,6 +124,30 @@ def test_a_gru_keeps_its_equations():
         h = z * h + (1 - z) * np.tanh(wc @ x + uc @ (r * h) + bc)
         expected.append(np.tanh(w_out @ h + bias_out))
     np.testing.assert_allclose(one.run(STIMULI), expected)
+
+
+def test_a_phasor_brain_is_a_network_of_complex_numbers():
+    brain = Phasor(directions=[[0], [0, 1], []], offsets=[[2, 1]], full_turn=np.pi, hidden=3)
+    (one,) = brain.random(3, 2)
+    g = one.genes
+    w_in, w, w_direct, w_aim, w_out = (g[name][0] + 1j * g[name][1] for name in brain.weights)
+    r, mean, expected = np.zeros(3), np.zeros(3), []
+    for a, b, distance in STIMULI:
+        z = np.array([1, 1, 1, distance]) * np.exp(2j * np.array([a, a + b, 0, b]))
+        drive = 10 ** g["log_gain_in"] * w_in @ z + w @ r
+        r = drive - g["adaptation"] * mean
+        r, mean = r / np.hypot(1, abs(r)), mean + (drive - mean) / 10 ** g["log_tau"]
+        aim = w_direct @ (z * 10 ** g["log_gain_direct"]) + w_aim @ r
+        along = (aim / np.hypot(1, abs(aim)) * np.conj(w_out @ z[:3])).real
+        expected.append(np.tanh(10 ** g["log_gain_out"] * along))
+    np.testing.assert_allclose(one.run(STIMULI), expected)
+
+
+def test_a_phasor_brain_must_be_told_of_inputs_that_exist():
+    with pytest.raises(ValueError, match="which inputs are angles"):
+        Phasor().random(3, 2)
+    with pytest.raises(ValueError, match="no input 3"):
+        Phasor(directions=[[0]], offsets=[[3, 1]]).random(3, 2)
 
 
 def test_the_rule_in_soltoggios_paper():

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import animatry
-from animatry.brains import BRAINS, Cohort, Markov, controllers
+from animatry.brains import BRAINS, Cohort, Markov, Phasor, controllers
 from animatry.brains.plain import ArrayBrain
 from animatry.engine import Evaluator, draw
 from animatry.engine.brain_checks import check_brain
@@ -15,6 +15,7 @@ from tests.brains.own import Leaky, Listen
 
 KINDS = {name: kind() for name, kind in BRAINS.items()}
 KINDS |= {"own": Leaky(), "dice": Markov(gates="probabilistic", length=3000)}
+KINDS["phasor"] = Phasor(directions=[[1]], offsets=[[0, 1]], full_turn=4)
 TASK = Listen()
 EPISODES = draw(TASK, 5)
 STIMULI = np.random.default_rng(0).uniform(-0.5, 1.5, (30, 2))

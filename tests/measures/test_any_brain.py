@@ -8,7 +8,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from animatry import phi
-from animatry.brains import BRAINS, Markov
+from animatry.brains import BRAINS, Markov, Phasor
 from animatry.engine import Evaluator, draw
 from animatry.measures import (
     MemoryLesion,
@@ -24,6 +24,7 @@ from tests.brains.own import Leaky, Listen
 
 KINDS = {name: kind() for name, kind in BRAINS.items()}
 KINDS |= {"own": Leaky(), "dice": Markov(gates="probabilistic", length=3000)}
+KINDS["phasor"] = Phasor(directions=[[1]], offsets=[[0, 1]], full_turn=4)
 TASK = Listen()
 STIMULI = np.random.default_rng(0).uniform(-0.5, 1.5, (30, 2))
 FIRST_UNIT = 4

@@ -7,6 +7,7 @@ from animatry.brains.ctrnn import Ctrnn
 from animatry.brains.genes import Bytes, Gene
 from animatry.brains.gru import Gru
 from animatry.brains.markov import Markov
+from animatry.brains.phasor import Phasor
 from animatry.brains.phenotype import Phenotype
 from animatry.brains.plastic import Plastic
 from animatry.brains.script import Script
@@ -20,6 +21,7 @@ __all__ = [
     "Gene",
     "Gru",
     "Markov",
+    "Phasor",
     "Phenotype",
     "Plastic",
     "Script",
