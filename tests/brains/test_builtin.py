@@ -143,6 +143,12 @@ def test_a_phasor_brain_is_a_network_of_complex_numbers():
     np.testing.assert_allclose(one.run(STIMULI), expected)
 
 
+def test_a_phasor_brains_adaptation_keeps_above_its_least():
+    some = Phasor(directions=[[0]], least_adaptation=0.9).random(1, 1, count=50)
+    shares = [one.genes["adaptation"] for one in some]
+    assert 0.9 <= np.min(shares) < 0.91 < 0.99 < np.max(shares) <= 1
+
+
 def test_a_phasor_brain_must_be_told_of_inputs_that_exist():
     with pytest.raises(ValueError, match="which inputs are angles"):
         Phasor().random(3, 2)

@@ -36,6 +36,8 @@ class Phasor(Brain):
     """What an angle of one whole turn reads."""
     hidden: int = Field(2, ge=1, le=1000)
     """How many hidden neurons."""
+    least_adaptation: float = Field(0.0, ge=0, le=1)
+    """The least share of its mean drive that a neuron subtracts. At 1 it answers only to change."""
 
     def genes(self, inputs: int, outputs: int) -> dict[str, Gene]:
         """A weight's first axis is its real and imaginary parts. `log_` genes are powers of ten."""
@@ -52,7 +54,7 @@ class Phasor(Brain):
             "w_in": Gene((2, n, senses), -1, 1),
             "log_gain_in": Gene((), -0.5, 1.5),
             "w": Gene((2, n, n), -0.5, 0.5),
-            "adaptation": Gene(n, 0, 1),
+            "adaptation": Gene(n, self.least_adaptation, 1),
             "log_tau": Gene(n, 1, 3),
             "w_direct": Gene((2, senses), -1, 1),
             "log_gain_direct": Gene(senses, -1, 2),
