@@ -142,8 +142,15 @@ def _entries(parts: Any, name: str, keys: tuple[str, ...]) -> list[Mapping[str, 
     return entries
 
 
+def _listed(items: Any) -> list[Any]:
+    """One item stands for a list of it, and None for an empty one."""
+    if isinstance(items, Iterable) and not isinstance(items, str):
+        return list(items)
+    return [] if items is None else [items]
+
+
 def _units(wanted: Any, labels: tuple[str, ...]) -> Units:
-    units = () if wanted is None else select(wanted, labels, "unit")
+    units = select(_listed(wanted), labels, "unit")
     if not units:
         raise ValueError(f"a macro unit needs a list of one or more units, not {wanted!r}")
     return units
@@ -151,7 +158,7 @@ def _units(wanted: Any, labels: tuple[str, ...]) -> Units:
 
 def _box(entry: Mapping[str, Any], labels: tuple[str, ...]) -> Box:
     units = tuple(sorted(_units(entry["units"], labels)))
-    output = select(entry["output"], labels, "unit") if entry.get("output") is not None else units
+    output = units if entry.get("output") is None else _units(entry["output"], labels)
     if len(output) != 1 or output[0] not in units:
         raise ValueError(f'the box {_joined(units, labels)} needs one of its units as "output"')
     return Box(units, output[0])
@@ -165,7 +172,7 @@ def _group(entry: Mapping[str, Any], labels: tuple[str, ...]) -> Group:
 def _counts(on: Any, size: int, name: str) -> Units:
     if on is None and size == 1:
         return (1,)
-    counts = list(on) if isinstance(on, Iterable) else [on]
+    counts = _listed(on)
     if not counts or not all(each in range(size + 1) for each in counts) or len({*counts}) > size:
         raise ValueError(
             f'{name} needs "on", the numbers of active units at which it is on: some, but not '
@@ -190,7 +197,7 @@ def _intrinsic(entry: Mapping[str, Any], labels: tuple[str, ...]) -> IntrinsicUn
             f"the map of {name} needs a 0 or 1 for each of the 2**{bits} sequences of its units' "
             "states, and must hold both values"
         )
-    mediators = () if entry.get("mediators") is None else select(entry["mediators"], labels, "unit")
+    mediators = select(_listed(entry.get("mediators")), labels, "unit")
     return IntrinsicUnit(units, steps, tuple(values.astype(int).tolist()), tuple(sorted(mediators)))
 
 
@@ -206,7 +213,7 @@ def _check_partition(
     if missing := [labels[unit] for unit in whole if unit not in used]:
         raise ValueError(
             f"no {noun} holds {', '.join(missing)}: every unit of the system needs one, if only "
-            "a " + noun + " of its own"
+            f"a {noun} of its own"
         )
 
 

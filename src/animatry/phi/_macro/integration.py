@@ -14,7 +14,7 @@ from animatry.phi._iit3.result import Concept, Cut, IIT3Result
 from animatry.phi._macro import costs
 from animatry.phi._macro.grains import Grain, Parts, checked_grain
 from animatry.phi._macro.layouts import layout
-from animatry.phi._macro.threads import JOB_SECONDS, check_workers, spread
+from animatry.phi._macro.threads import check_workers, spans, spread
 from animatry.phi._macro.trials import DEPENDENT, UNREACHABLE_MICRO, Trials, new_trials
 from animatry.phi.substrate import System, Units, system
 from animatry.phi.tpms import Floats
@@ -260,23 +260,18 @@ class _CutSearch:
     ) -> Trials:
         """Try the cuts until one makes no difference or, to fill `distances`, try them all."""
         cuts, each = (1 << self._n) - 2, self.cost().seconds / (1 << self._n)
-        # Each job sets the grain up afresh, which must stay a small part of its work.
-        step = max(8, int(max(JOB_SECONDS, 30 * costs.outline_seconds(self._n)) / each))
-        starts = np.arange(0, cuts, step)
-        trials = self._whole.repeat(len(starts))
-        trials["turn"], trials["stop"] = starts, np.minimum(starts + step, cuts)
-        floor = int(not len(distances))
+        jobs = spans(cuts, each, each + costs.outline_seconds(self._n))
+        trials, floor = self._whole.repeat(len(jobs)), int(not len(distances))
+        trials["turn"], trials["stop"] = [job.start for job in jobs], [job.stop for job in jobs]
 
         def perform(job: int) -> None:
-            self._bench.advance(trials, _FIRST + job, self._m, step, floor, distances)
-            advance((trials["stop"][job] - starts[job]) / cuts)
+            if trials["least"][job] >= floor:
+                self._bench.advance(trials, _FIRST + job, self._m, cuts, floor, distances)
+            advance((jobs[job].stop - jobs[job].start) / cuts)
 
-        if cuts:
+        if jobs:
             # The first job has the likeliest cuts, and sets a ceiling for the rest.
             perform(0)
             trials["least"], trials["cut"] = trials["least"][0], trials["cut"][0]
-            if trials["least"][0] >= floor:
-                spread(perform, range(1, len(starts)), cuts * each, workers)
-            else:
-                advance(1 - trials["stop"][0] / cuts)
+            spread(perform, range(1, len(jobs)), cuts * each, workers)
         return trials

@@ -27,7 +27,7 @@ def spread(
         list(pool.map(perform, jobs))  # An exception cancels the jobs that have not begun.
 
 
-def spans(count: int, seconds_each: float) -> list[slice]:
-    """`count` items, in runs that each make a job."""
-    step = max(1, int(JOB_SECONDS / seconds_each))
+def spans(count: int, seconds_each: float, setting_up: float = 0.0) -> list[slice]:
+    """`count` items, in runs that each make a job, of which `setting_up` is a small part."""
+    step = max(1, int(max(JOB_SECONDS, 8 * setting_up) / seconds_each))
     return [slice(start, min(start + step, count)) for start in range(0, count, step)]
