@@ -2,6 +2,8 @@
 
 import json
 import time
+from contextlib import suppress
+from functools import partial
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -10,7 +12,7 @@ import pytest
 from animatry import phi
 from animatry.budget import OverBudget
 from animatry.phi._macro import layouts
-from tests.phi.cases import KINDS, flip, gates, random_system, relabel, side_by_side
+from tests.phi.cases import KINDS, flip, gates, random_system, relabel, side_by_side, states
 
 NOISY_AND = 0.3 + 0.7 * gates(4, lambda a, b, c, d: (c & d, c & d, a & b, a & b))
 OFF = (0, 0, 0, 0)
@@ -238,3 +240,30 @@ def test_only_the_budget_limits_the_size_and_it_answers_at_once():
         with pytest.raises(OverBudget):
             call()
     assert time.process_time() - started < 5
+
+
+def test_a_batch_gives_what_single_calls_give():
+    every = states(4)
+    tpms = [random_system(seed, 4, KINDS[seed % 3])[0] for seed in range(16)]
+    boxes = [{"units": [0, 1], "output": 1}, {"units": [2, 3], "output": 2}]
+    lasting = [{"units": [0], "steps": 2, "on": 2}, PAIRS[1]]
+    for call, measure, items, grain in (
+        (phi.macro, "iit3", every, {"boxes": boxes, "steps": 2}),
+        (partial(phi.intrinsic, measure="iit4"), "iit4", every, {"units": PAIRS}),
+        (phi.intrinsic, "iit4_structure", [(OFF, each) for each in every], {"units": lasting}),
+    ):
+        for tables in (tpms, tpms[1]):
+            expected = np.full(16, np.nan)
+            for item, state in enumerate(items):
+                with suppress(phi.UnreachableState):
+                    expected[item] = call(tpms[item if tables is tpms else 1], state, **grain).phi
+            found = phi.grain_batch(tables, items, measure=measure, **grain)
+            np.testing.assert_array_equal(found, expected)
+            assert (found > 0).any()
+    expected = [phi.effective_information(tpm, PAIRS).ei for tpm in tpms]
+    assert phi.grain_batch(tpms, measure="ei", groups=PAIRS).tolist() == expected
+    assert not len(phi.grain_batch([], []))
+    with pytest.raises(phi.DependentUnits, match="item 1 of the batch"):
+        phi.grain_batch([NOISY_AND, tpms[0]], [OFF, OFF], groups=PAIRS)
+    with pytest.raises(ValueError, match="takes units, but not groups"):
+        phi.grain_batch(tpms, every, measure="iit4", groups=PAIRS)

@@ -13,9 +13,11 @@ from animatry.phi._iit3 import iit3
 from animatry.phi._iit3.result import Concept, Cut, IIT3Result
 from animatry.phi._iit4 import iit4
 from animatry.phi._iit4.result import Block, IIT4Result
+from animatry.phi._macro.batches import grain_batch
+from animatry.phi._macro.cut_search import DependentUnits
 from animatry.phi._macro.grains import Box, Grain, Group, IntrinsicUnit
 from animatry.phi._macro.information import EffectiveInformation, effective_information
-from animatry.phi._macro.integration import DependentUnits, MacroResult, macro
+from animatry.phi._macro.integration import MacroResult, macro
 from animatry.phi._macro.intrinsic import IntrinsicResult, intrinsic
 from animatry.phi._macro.ranking import BestGrain
 from animatry.phi._macro.search import best_grain
@@ -89,6 +91,7 @@ __all__ = [
     "effective_information",
     "estimate",
     "from_recording",
+    "grain_batch",
     "iit3",
     "iit4",
     "independence_loss",

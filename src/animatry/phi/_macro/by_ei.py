@@ -10,7 +10,7 @@ from animatry.phi._macro.grains import Grain
 from animatry.phi._macro.layouts import census, count_partitions, groupings
 from animatry.phi._macro.ranking import BestGrain, Findings, Request, leaders
 from animatry.phi._macro.threads import spans, spread
-from animatry.phi.tpms import Floats, state_by_state
+from animatry.phi.tpms import Floats
 from animatry.progress import Monitor, ignore
 
 _KEPT = 7  # Up to this many units, the list of groupings is small enough to keep.
@@ -34,12 +34,11 @@ def search(table: Floats, labels: tuple[str, ...], request: Request) -> BestGrai
 
     from animatry.phi._macro.lumping import score_groupings
 
-    matrix = table if table.shape[1] == len(table) else state_by_state(table)
     layouts = (_kept_groupings if n <= _KEPT else groupings)(n)
     values, seconds = np.empty(len(layouts.on)), cost(n).seconds
 
     def perform(span: slice) -> None:
-        score_groupings(matrix, layouts.group[span], layouts.on[span], values[span])
+        score_groupings(table, layouts.group[span], layouts.on[span], values[span])
         monitor.advance(span.stop - span.start)
 
     with Monitor("Groupings", len(values), visible=request.progress) as monitor:

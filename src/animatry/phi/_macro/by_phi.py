@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from animatry.budget import Cost
 from animatry.phi._macro import costs, integration
+from animatry.phi._macro.cut_search import CutSearch
 from animatry.phi._macro.grains import Grain
 from animatry.phi._macro.layouts import (
     Layouts,
@@ -112,9 +113,8 @@ def search(
         return layouts.grain(row, nodes, duration)
 
     def analyse(chosen: Grain) -> integration.MacroResult:
-        part = network.part(chosen.nodes)
-        with Monitor(integration.TITLE, visible=request.progress) as monitor:
-            return integration.analyse(part, chosen, True, budget, request.workers, monitor.advance)
+        cuts = CutSearch(network.part(chosen.nodes), chosen, True, budget)
+        return integration.analyse(cuts, request.workers, request.progress)
 
     def micro() -> float:
         with suppress(UnreachableState):

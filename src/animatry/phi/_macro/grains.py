@@ -98,6 +98,8 @@ def checked_grain(
     nodes: Units, labels: tuple[str, ...], groups: Parts | None, boxes: Parts | None, steps: int
 ) -> Grain:
     """Groups stay in their order, and boxes are put in that of their outputs."""
+    if not nodes:
+        raise ValueError("a macro system needs at least one unit in nodes")
     steps, boxed, grouped, visible = at_least_one(steps, "steps"), [], [], nodes
     if boxes is not None:
         boxed = [_box(each, labels) for each in _entries(boxes, "boxes", ("units", "output"))]

@@ -1,24 +1,21 @@
 """IIT 3.0's Φ of groups (Hoel et al. 2016) and black boxes (Marshall et al. 2018)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from animatry.budget import GIGABYTES, HOURS, Budget, Cost
+from animatry.budget import GIGABYTES, HOURS, Budget
 from animatry.phi import plots
 from animatry.phi._iit3.result import Concept, Cut, IIT3Result
-from animatry.phi._macro import costs
+from animatry.phi._macro.cut_search import CutSearch
 from animatry.phi._macro.grains import Grain, Parts, checked_grain
-from animatry.phi._macro.layouts import layout
-from animatry.phi._macro.threads import check_workers, spans, spread
-from animatry.phi._macro.trials import DEPENDENT, UNREACHABLE_MICRO, Trials, new_trials
+from animatry.phi._macro.threads import check_workers
 from animatry.phi.substrate import System, Units, system
 from animatry.phi.tpms import Floats
-from animatry.progress import Advance, Monitor
+from animatry.progress import Monitor
 from animatry.result import Result, aligned, frame, number
 from animatry.signals.labels import Nodes
 
@@ -27,12 +24,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 TITLE = "IIT 3.0 Φ of macro units"
-_ADVICE = "Use fewer macro units or steps, or fewer micro units with nodes= (--nodes)"
-_FIRST = np.zeros(1, np.int64)
-
-
-class DependentUnits(ValueError):
-    """The macro units are not independent given their present state, as IIT requires."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,7 +42,7 @@ class MacroResult(Result):
     measure: ClassVar[str] = "macro"
     system: System
     grain: Grain
-    macro: System = field(repr=False)
+    macro: System
     phi: float
     cut: Cut | None
     tied: bool
@@ -85,16 +76,12 @@ class MacroResult(Result):
     ) -> dict[Cut, float]:
         """The distance for every micro cut, by the mask of its senders; none without concepts."""
         check_workers(workers)
-        search = _CutSearch(self.system, self.grain, factorise=True)
-        Budget(hours, gigabytes).require(search.cost(), "the value of every cut", _ADVICE)
-        units = self.system.subsets()
-        distances = np.zeros(len(units), np.int64)
+        search = CutSearch(self.system, self.grain, True, Budget(hours, gigabytes), every=True)
         if not self.concepts:
             return {}
         with Monitor(TITLE, visible=progress) as monitor:
-            search.run(workers, monitor.advance, distances)
-        found = (distances / 1e6).tolist()
-        return {Cut(units[mask], units[~mask]): found[mask] for mask in range(1, len(units) - 1)}
+            found = (search.distances(workers, monitor.advance) / 1e6).tolist()
+        return {search.cut(mask): found[mask] for mask in range(1, len(found) - 1)}
 
     def to_dict(self) -> dict[str, Any]:
         arrays = ("cause_repertoire", "effect_repertoire")
@@ -184,94 +171,17 @@ def macro(
     check_workers(workers)
     micro = system(tpm, state, cm, nodes, labels)
     grain = checked_grain(micro.nodes, micro.labels, groups, boxes, steps)
+    return analyse(CutSearch(micro, grain, factorise, Budget(hours, gigabytes)), workers, progress)
+
+
+def analyse(search: CutSearch, workers: int | None, progress: bool) -> MacroResult:
     with Monitor(TITLE, visible=progress) as monitor:
-        return analyse(micro, grain, factorise, Budget(hours, gigabytes), workers, monitor.advance)
-
-
-def cost(grain: Grain) -> Cost:
-    """For a system in which every cut severs something."""
-    n, m = len(grain.nodes), len(grain.members())
-    each = costs.tpm_seconds(n, (len(box.units) for box in grain.boxes), grain.steps)
-    return Cost(1e-4 + 2.0**n * (each + costs.structure_seconds(m)), costs.size(n, m))
-
-
-def analyse(
-    micro: System,
-    grain: Grain,
-    factorise: bool,
-    budget: Budget,
-    workers: int | None,
-    advance: Advance,
-) -> MacroResult:
-    n, labels = len(micro.nodes), grain.labels(micro.labels)
-    if not n:
-        raise ValueError("a macro system needs at least one unit in nodes")
-    what, whole = f"Φ of {n} units as {len(labels)} macro units", cost(grain)
-    # One cut's worth of work shows whether the rest is needed.
-    if not budget.allows(Cost(whole.seconds / 2**n, whole.size)):
-        budget.require(whole, what, _ADVICE)
-    search = _CutSearch(micro, grain, factorise)
-    tpm, trial = search.outline()
-    state = tuple(int(trial["state"]) >> unit & 1 for unit in range(len(labels)))
-    seen = System(tpm, state, tuple(range(len(labels))), None, labels)
-    if trial["least"] == DEPENDENT:
-        raise DependentUnits(
-            f"the groups {seen.name(seen.nodes)} are not independent given their present state, "
-            "as IIT requires. To keep each one's marginals, use factorise=True (--factorise)"
-        )
-    if trial["least"] < 0:
-        raise (micro if trial["least"] == UNREACHABLE_MICRO else seen).unreachable()
-
-    if trial["least"]:
-        budget.require(whole, what, _ADVICE)
-        trials = search.run(workers, advance)
+        phi, mask, tied = search.least(workers, monitor.advance)
+    if mask:
+        reason = None if phi else "the cut makes no difference"
+    elif len(search.grain.nodes) > 1:
+        reason = "the system has no concepts"
     else:
-        trials = trial.reshape(1)
-        advance(1)
-    least, mask = min(trials[["least", "cut"]].tolist())
-    senders = tuple(unit for bit, unit in enumerate(micro.nodes) if mask >> bit & 1)
-    cut = Cut(senders, tuple(u for u in micro.nodes if u not in senders)) if mask else None
-    reason = "the system has no concepts" if n > 1 else "a single unit cannot be cut"
-    reason = "the cut makes no difference" if cut else reason
-    tied = bool(trials["doubt"].min() <= least + 1)
-    return MacroResult(micro, grain, seen, least / 1e6, cut, tied, None if least else reason)
-
-
-class _CutSearch:
-    """One grain's cuts, shared out among trials so that they can run at once."""
-
-    def __init__(self, micro: System, grain: Grain, factorise: bool) -> None:
-        from animatry.phi._macro.bench import Bench
-
-        self._bench, self._grain = Bench(micro, layout(grain), factorise), grain
-        self._n, self._m = len(grain.nodes), len(grain.members())
-        self._whole = new_trials((1 << self._n) - 1, _FIRST, grain.steps)
-
-    def cost(self) -> Cost:
-        return cost(self._grain)
-
-    def outline(self) -> tuple[Floats, np.void]:
-        """The macro TPM, and a trial that holds whatever can be known without any concepts."""
-        trial = self._whole.copy()
-        return self._bench.advance(trial, _FIRST, self._m, 0, 1), trial[0]
-
-    def run(
-        self, workers: int | None, advance: Advance, distances: NDArray[np.int64] = _FIRST[:0]
-    ) -> Trials:
-        """Try the cuts until one makes no difference or, to fill `distances`, try them all."""
-        cuts, each = (1 << self._n) - 2, self.cost().seconds / (1 << self._n)
-        jobs = spans(cuts, each, each + costs.outline_seconds(self._n))
-        trials, floor = self._whole.repeat(len(jobs)), int(not len(distances))
-        trials["turn"], trials["stop"] = [job.start for job in jobs], [job.stop for job in jobs]
-
-        def perform(job: int) -> None:
-            if trials["least"][job] >= floor:
-                self._bench.advance(trials, _FIRST + job, self._m, cuts, floor, distances)
-            advance((jobs[job].stop - jobs[job].start) / cuts)
-
-        if jobs:
-            # The first job has the likeliest cuts, and sets a ceiling for the rest.
-            perform(0)
-            trials["least"], trials["cut"] = trials["least"][0], trials["cut"][0]
-            spread(perform, range(1, len(jobs)), cuts * each, workers)
-        return trials
+        reason = "a single unit cannot be cut"
+    cut = search.cut(mask) if mask else None
+    return MacroResult(search.micro, search.grain, search.macro(), phi, cut, tied, reason)

@@ -123,10 +123,10 @@ def cost(n: int, grain: Grain, quantity: Quantity) -> Cost:
     """For a network of n micro units."""
     m, total = len(grain.units), Cost()
     for unit in grain.units:
-        window = 2.0 ** (n + len(unit.units) * unit.steps)
+        table = 2.0 ** (n + len(unit.units) * unit.steps)
         square = 4.0**n * (unit.steps > 1)
         products = square * 2.0 ** (len(unit.units) * (unit.steps - 2))
-        total += Cost(2e-4 + 8e-9 * (square + window) + 4e-10 * products, 20 * (square + window))
+        total += Cost(2e-4 + 8e-9 * (square + table) + 4e-10 * products, 20 * (square + table))
     blank = System(np.broadcast_to(0.5, (1 << m, m)), (0,) * m, tuple(range(m)), None, ("",) * m)
     return (
         total + Cost(4e-9 * m * 2.0 ** (n + m), 16 * 2.0 ** (n + m)) + _iit4.cost(blank, quantity)
@@ -139,15 +139,14 @@ def analyse(
     n, m = len(history[-1].state), len(grain.units)
     what = f"the structure of {m} macro units among {n} micro units"
     budget.require(cost(n, grain, IIT4_STRUCTURE), what, "Use fewer units or steps")
-    window = tuple(each.part(grain.nodes) for each in _window(history, grain))
-    found = _iit4.analyse(macro_system(window, grain), quantity, advance)
+    read = tuple(each.part(grain.nodes) for each in window(history, grain))
+    found = _iit4.analyse(macro_system(read, grain), quantity, advance)
     values = {each.name: getattr(found, each.name) for each in fields(found)}
-    return IntrinsicResult(**values, grain=grain, history=window)
+    return IntrinsicResult(**values, grain=grain, history=read)
 
 
 def macro_system(history: Sequence[System], grain: Grain) -> System:
-    """The macro units' cause and effect TPMs, and their state."""
-    history = _window(history, grain)
+    """The macro units' cause and effect TPMs, and their state, from their `window`."""
     now, members = history[-1], tuple(unit for each in grain.units for unit in each.units)
     background = now.part(grain.nodes).background
     rows = np.add.outer(offsets(background), offsets(members))
@@ -177,7 +176,7 @@ def macro_system(history: Sequence[System], grain: Grain) -> System:
     return macro
 
 
-def _window(history: Sequence[System], grain: Grain) -> Sequence[System]:
+def window(history: Sequence[System], grain: Grain) -> list[System]:
     """The states that the units read, each of which must be able to follow the one before."""
     steps = max(unit.steps for unit in grain.units)
     if len(history) < steps:
@@ -191,7 +190,7 @@ def _window(history: Sequence[System], grain: Grain) -> Sequence[System]:
                 f"the history cannot happen: {bit_string(before.state)} never leads to "
                 f"{bit_string(after.state)}. It must list the oldest state first"
             )
-    return history[-steps:]
+    return list(history[-steps:])
 
 
 def _noised(tpm: Floats, units: Sequence[IntrinsicUnit]) -> Floats:

@@ -1,7 +1,7 @@
 """Groups and boxes as arrays for the kernels, and every one that a search tries."""
 
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from math import comb
 from typing import NamedTuple
 
@@ -46,6 +46,7 @@ class Layouts(NamedTuple):
         return Grain(nodes, groups * (len(groups) < len(boxes)), boxes * boxed, steps)
 
 
+@lru_cache(maxsize=64)
 def layout(grain: Grain) -> Layouts:
     place = {unit: position for position, unit in enumerate(grain.nodes)}
     output, group, on = np.zeros((3, 1, len(place)), np.int32)

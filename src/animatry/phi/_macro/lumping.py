@@ -5,23 +5,24 @@ import math
 import numpy as np
 
 from animatry.lanes.cache import kernel, lean_helper
-from animatry.phi._macro.masks import Table
+from animatry.phi._macro.masks import Table, multiply_out
 from animatry.phi._subsets import Floats, Ints
 
 
 @kernel
-def score_groupings(matrix: Floats, group: Table, on: Table, out: Floats) -> None:
+def score_groupings(tpm: Floats, group: Table, on: Table, out: Floats) -> None:
     """Put the effective information of each of these layouts in `out`.
 
-    The state-by-state `matrix` is first merged into cells, one for each tally of the groups'
-    active units. That serves all the groupings of one partition, which come together.
+    The TPM, state-by-node or state-by-state, is first merged into cells, one for each tally of the
+    groups' active units. That serves all the groupings of one partition, which come together.
     """
-    states, n = len(matrix), group.shape[1]
-    rows, cells, macro = (
-        np.empty((states, states)),
-        np.empty((states, states)),
-        np.empty_like(matrix),
-    )
+    states, n = len(tpm), group.shape[1]
+    squares, matrix = np.empty((4, states, states)), tpm
+    rows, cells, macro = squares[0], squares[1], squares[2]
+    if tpm.shape[1] != states:
+        matrix = squares[3]
+        for past in range(states):
+            multiply_out(tpm[past], n, matrix[past])
     cell, state = np.zeros(states, np.int64), np.zeros(states, np.int64)
     sizes, strides = np.empty(n, np.int64), np.empty(n, np.int64)
     mean, m, count = np.empty(states), 0, 0

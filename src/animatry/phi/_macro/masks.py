@@ -46,3 +46,13 @@ def fold(values: Floats, unit: int, chance: float, out: Floats) -> None:
     high = values[1 << unit :]
     for state in range(1 << unit):
         out[state] = values[state] + chance * (high[state] - values[state])
+
+
+@lean_helper
+def multiply_out(chances: Floats, n: int, out: Floats) -> None:
+    """The distribution of the state of n independent units, which are on with these chances."""
+    out[0] = 1.0
+    for unit in range(n):
+        for state in range(1 << unit):
+            out[state | 1 << unit] = out[state] * chances[unit]
+            out[state] *= 1.0 - chances[unit]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from animatry.lanes.cache import helper, lean_helper
-from animatry.phi._macro.masks import Table, extend, fold, ones, reachable
+from animatry.phi._macro.masks import Table, extend, fold, multiply_out, ones, reachable
 from animatry.phi._subsets import Floats, Ints
 
 _INDEPENDENT = 1e-8
@@ -219,25 +219,16 @@ def independent(groups: Groups, count: int, tpm: Floats) -> bool:
     if m == 1 or m == count:
         return True
     for state in range(1 << m):
-        _joint(tpm[state], m, mixture)
+        multiply_out(tpm[state], m, mixture)
         for past in range(1 << count):
             if groups.state[past] == state:
-                _joint(groups.chance.T[past], m, joint)
+                multiply_out(groups.chance.T[past], m, joint)
                 for future in range(1 << m):
                     mixture[future] -= joint[future] / groups.weight[state]
         for future in range(1 << m):
             if abs(mixture[future]) > _INDEPENDENT:
                 return False
     return True
-
-
-@lean_helper
-def _joint(chances: Floats, n: int, out: Floats) -> None:
-    out[0] = 1.0
-    for unit in range(n):
-        for state in range(1 << unit):
-            out[state | 1 << unit] = out[state] * chances[unit]
-            out[state] *= 1.0 - chances[unit]
 
 
 @lean_helper
