@@ -5,7 +5,9 @@ from pathlib import Path
 import pytest
 
 
-@pytest.mark.parametrize("page", ["phi.md", "phi-from-recordings.md", "reading-files.md"])
+@pytest.mark.parametrize(
+    "page", ["phi.md", "grains.md", "phi-from-recordings.md", "reading-files.md"]
+)
 def test_the_examples_print_what_the_page_shows(page):
     text = (Path(__file__).parents[2] / "docs" / page).read_text(encoding="utf-8")
     examples = "\n".join(re.findall(r"```pycon\n(.*?)```", text, re.DOTALL))

@@ -267,3 +267,16 @@ def test_a_batch_gives_what_single_calls_give():
         phi.grain_batch([NOISY_AND, tpms[0]], [OFF, OFF], groups=PAIRS)
     with pytest.raises(ValueError, match="takes units, but not groups"):
         phi.grain_batch(tpms, every, measure="iit4", groups=PAIRS)
+
+
+def test_a_grain_is_described_in_words():
+    units = [
+        {"units": [0, 1], "map": [0, 0, 1, 1]},
+        {"units": [2], "steps": 2, "map": [0, 1, 0, 0], "mediators": "D"},
+    ]
+    result = phi.intrinsic(NOISY_AND, [OFF, OFF], units)
+    assert "A+B on with B | C by 0100 over 2 steps through D" in repr(result)
+    result = phi.macro(
+        *random_system(0, 5), None, None, [{"units": [1, 2, 3], "on": [1, 3]}], BOXES
+    )
+    assert "B | C+E via C | A+D via D, 1 step; then B+C+D on at 1 or 3" in repr(result)

@@ -69,11 +69,7 @@ class Grain:
             _joined(units, micro) + (f" via {micro[output]}" if len(units) > 1 else "")
             for units, output in self.boxes
         ]
-        groups = [
-            _joined(units, micro)
-            + ("" if len(units) == 1 and on == (1,) else " on at " + " or ".join(map(str, on)))
-            for units, on in self.groups
-        ]
+        groups = [_describe_group(each, micro) for each in self.groups]
         steps = f"{self.steps} step{'s' * (self.steps > 1)}"
         stages = [
             f"{' | '.join(boxes)}, {steps}" if boxes else "",
@@ -223,10 +219,26 @@ def _joined(units: Units, labels: Sequence[str]) -> str:
     return "+".join(labels[unit] for unit in units)
 
 
+def _describe_group(group: Group, labels: Sequence[str]) -> str:
+    name = _joined(group.units, labels)
+    if len(group.units) == 1 and group.on == (1,):
+        return name
+    return f"{name} on at {' or '.join(map(str, group.on))}"
+
+
 def _describe_unit(unit: IntrinsicUnit, labels: Sequence[str]) -> str:
-    text = _joined(unit.units, labels)
-    if unit.map != (0, 1):
-        text += f" by {bit_string(unit.map[:32])}{'…' * (len(unit.map) > 32)}"
+    """In words if it depends only on a count, or needs just that some of its units are on."""
+    states, table = np.arange(len(unit.map)), np.array(unit.map, np.bool_)
+    counts, first = np.bitwise_count(states), int(table.argmax())
+    on = tuple(np.unique(counts[table]).tolist())
+    if (np.isin(counts, on) == table).all():
+        text = _describe_group(Group(unit.units, on), labels)
+    elif unit.steps == 1 and ((states & first == first) == table).all():
+        needed = tuple(each for bit, each in enumerate(unit.units) if first >> bit & 1)
+        text = f"{_joined(unit.units, labels)} on with {_joined(needed, labels)}"
+    else:
+        shown = bit_string(unit.map[:32]) + "…" * (len(unit.map) > 32)
+        text = f"{_joined(unit.units, labels)} by {shown}"
     if unit.steps > 1:
         text += f" over {unit.steps} steps"
     return text + (f" through {_joined(unit.mediators, labels)}" if unit.mediators else "")
