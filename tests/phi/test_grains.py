@@ -1,6 +1,7 @@
 """What must hold of any grain, what the results show, and what is refused."""
 
 import json
+import pickle
 import time
 from contextlib import suppress
 from functools import partial
@@ -12,6 +13,7 @@ import pytest
 from animatry import phi
 from animatry.budget import OverBudget
 from animatry.phi._macro import layouts
+from animatry.phi.tpms import state_by_state
 from tests.phi.cases import KINDS, flip, gates, random_system, relabel, side_by_side, states
 
 NOISY_AND = 0.3 + 0.7 * gates(4, lambda a, b, c, d: (c & d, c & d, a & b, a & b))
@@ -136,6 +138,18 @@ def test_any_matrix_has_effective_information_and_any_states_can_merge():
     )
 
 
+def test_both_forms_of_a_tpm_and_of_a_grain_give_one_effective_information():
+    tpm, _ = random_system(0, 10, "counted")
+    groups = [{"units": range(start, 10, 3), "on": [0, 2]} for start in range(3)]
+    tallies = [tuple(sum(s[start::3]) in (0, 2) for start in range(3)) for s in states(10)]
+    expected = phi.effective_information(tpm, groups)
+    for other in (
+        phi.effective_information(state_by_state(tpm), groups),
+        phi.effective_information(tpm, macro_states=tallies),
+    ):
+        assert (*other.micro, *other.macro) == pytest.approx((*expected.micro, *expected.macro))
+
+
 def test_results_print_plot_and_convert():
     labels = ["A", "B", "C", "D$"]
     pairs = [PAIRS[0], {"units": [2, 3], "on": 2}]
@@ -147,7 +161,7 @@ def test_results_print_plot_and_convert():
         (phi.best_grain(NOISY_AND, by="ei", top=1, labels=labels), 1),
         (phi.best_grain(NOISY_AND, (1, 1, 1, 1), by="iit4", labels=labels), None),
     ):
-        assert "D$" in repr(result)
+        assert "D$" in repr(pickle.loads(pickle.dumps(result)))
         table = result.to_frame()
         assert set(table["measure"]) == {json.loads(result.to_json())["measure"]}
         assert len(table) == rows or rows is None

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from animatry import phi
-from animatry.phi._macro import threads
+from animatry.budget import OverBudget
+from animatry.phi._macro import by_phi, threads
 from tests.phi import plain_grains as plain
 from tests.phi.cases import KINDS, random_system, simulate, states
 
@@ -106,6 +107,14 @@ def test_bounds_lose_no_grain(kind, over, factorise):
         assert (found.candidates, found.values.tolist()) == (len(values), expected[:count])
     for grain, value in found.ranking[::17]:
         assert phi.macro(tpm, state, cm, **grain.to_dict(), factorise=True).phi == value
+
+
+def test_dependent_groups_do_not_count_against_the_budget():
+    tpm, state = coupled(0, 6)
+    hours = by_phi._cost(6, by_phi._forecast(6, "groups", (1,))[1], (1,), 5).seconds / 3600
+    with pytest.raises(OverBudget):
+        phi.best_grain(tpm, state, factorise=True, hours=hours)
+    assert phi.best_grain(tpm, state, hours=hours).ranking == phi.best_grain(tpm, state).ranking
 
 
 def test_neither_threads_nor_the_length_of_jobs_change_a_value(monkeypatch):

@@ -15,8 +15,9 @@ from animatry.phi._iit4 import iit4
 from animatry.phi._iit4.result import Block, IIT4Result
 from animatry.phi._macro.batches import grain_batch
 from animatry.phi._macro.cut_search import DependentUnits
+from animatry.phi._macro.effectiveness import EffectiveInformation
 from animatry.phi._macro.grains import Box, Grain, Group, IntrinsicUnit
-from animatry.phi._macro.information import EffectiveInformation, effective_information
+from animatry.phi._macro.information import effective_information
 from animatry.phi._macro.integration import MacroResult, macro
 from animatry.phi._macro.intrinsic import IntrinsicResult, intrinsic
 from animatry.phi._macro.ranking import BestGrain

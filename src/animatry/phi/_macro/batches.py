@@ -111,7 +111,7 @@ def _informative(given: dict[str, Any], labels: Sequence[str] | None) -> _Maker:
         if given.get("groups") is not None:
             names = unit_labels(labels, information.count_units(table))
             grain = checked_grain(tuple(range(len(names))), names, given["groups"], None, 1)
-        cost = information.cost(len(table), 2 ** len(grain.groups) if grain else 0)
+        cost = information.cost(table, grain)
         return _Item(cost, lambda advance: information.analyse(table, (), grain, None, advance).ei)
 
     return make

@@ -1,12 +1,11 @@
 """The search of a network's groupings for the greatest effective information."""
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
 from animatry.budget import Cost
 from animatry.phi._macro import information
-from animatry.phi._macro.grains import Grain
 from animatry.phi._macro.layouts import census, count_partitions, groupings
 from animatry.phi._macro.ranking import BestGrain, Findings, Request, leaders
 from animatry.phi._macro.threads import spans, spread
@@ -44,11 +43,14 @@ def search(table: Floats, labels: tuple[str, ...], request: Request) -> BestGrai
     with Monitor("Groupings", len(values), visible=request.progress) as monitor:
         spread(perform, spans(len(values), seconds / len(values)), seconds, request.workers)
 
-    def analyse(grain: Grain | None) -> information.EffectiveInformation:
-        return information.analyse(table, labels, grain, None, ignore)
-
-    findings = Findings(
-        lambda row: layouts.grain(row, tuple(range(n))), lambda: analyse(None).ei, analyse
-    )
     ranked = leaders(values, request.top)
-    return BestGrain("ei", labels, len(values), values[ranked], ranked, findings)
+    findings = Findings(
+        partial(layouts.take(ranked).grain, nodes=tuple(range(n))),
+        partial(_micro, table),
+        partial(information.analyse, table, labels, classes=None, advance=ignore),
+    )
+    return BestGrain("ei", labels, len(values), values[ranked], findings)
+
+
+def _micro(table: Floats) -> float:
+    return information.analyse(table, (), None, None, ignore).ei

@@ -4,7 +4,7 @@ A set of micro units is admissible as a macro unit if, as a system, it is more i
 anything that can be built within it. Smaller sets are settled first, because they add to that.
 """
 
-from functools import cache
+from functools import cache, partial
 from itertools import combinations
 from math import comb
 
@@ -17,6 +17,7 @@ from animatry.phi._macro.grains import Grain, IntrinsicUnit
 from animatry.phi._macro.pool import Pool, count_maps, decode, map_value, score_systems
 from animatry.phi._macro.ranking import BestGrain, Findings, Request, leaders
 from animatry.phi._macro.threads import spans, spread
+from animatry.phi._subsets import Ints
 from animatry.phi.quantities import IIT4
 from animatry.phi.substrate import System, Units, check_reachable
 from animatry.phi.tpms import Floats
@@ -42,25 +43,40 @@ def search(network: System, largest: int, request: Request) -> BestGrain:
     counts = list(map(len, scores.values()))
     footprints_of, starts = np.repeat(list(scores), counts), np.cumsum([0, *counts])
 
-    def grain(number: int) -> Grain:
-        start = starts[starts.searchsorted(number, "right") - 1]
-        return census.grain(int(footprints_of[number]), int(number - start))
-
-    def analyse(chosen: Grain) -> intrinsic.IntrinsicResult:
-        with Monitor(IIT4.title, visible=request.progress) as monitor:
-            return intrinsic.analyse([network], chosen, IIT4, request.budget, monitor.advance)
-
-    ranked = leaders(values, request.top)
+    ranked, complexes = leaders(values, request.top), _complexes(values, footprints_of)
+    listed = np.concatenate((ranked, complexes))
+    numbers = listed - starts[starts.searchsorted(listed, "right") - 1]
+    findings = Findings(
+        partial(_grain, census.pool, footprints_of[listed].tolist(), numbers.tolist()),
+        partial(max, 0.0, float(values[starts[:-1]].max())),
+        partial(_analyse, network, request),
+    )
     return BestGrain(
         "iit4",
         network.labels,
         int(np.count_nonzero(values >= 0)),
         values[ranked],
-        ranked,
-        Findings(grain, lambda: max(0.0, float(values[starts[:-1]].max())), analyse),
+        findings,
         tuple(map(_units, census.sets[len(network.nodes) :])),
-        _complexes(values, footprints_of),
+        tuple(values[complexes].tolist()),
     )
+
+
+def _grain(pool: Pool, footprints: list[int], numbers: list[int], place: int) -> Grain:
+    sets, rows = pool.sets.tolist(), np.empty((footprints[place].bit_count(), 2), np.int64)
+    sizes, units = [members.bit_count() for members in sets], []
+    for entry, kind in rows[
+        : decode(pool, sizes, footprints[place], numbers[place], rows)
+    ].tolist():
+        size = sizes[entry]
+        table = (map_value(size, kind, state, state.bit_count()) for state in range(1 << size))
+        units.append(IntrinsicUnit(_units(sets[entry]), 1, tuple(table)))
+    return Grain(_units(footprints[place]), units=tuple(units))
+
+
+def _analyse(network: System, request: Request, grain: Grain) -> intrinsic.IntrinsicResult:
+    with Monitor(IIT4.title, visible=request.progress) as monitor:
+        return intrinsic.analyse([network], grain, IIT4, request.budget, monitor.advance)
 
 
 class _Census:
@@ -71,13 +87,13 @@ class _Census:
         state = sum(on << unit for unit, on in enumerate(network.state))
         self._arrays = network.tpm, check_reachable(network).prod(axis=1), state
         self.sets = [1 << unit for unit in network.nodes]
-        self._pool = Pool(np.array(self.sets), np.ones(len(network.tpm), np.int64))
+        self.pool = Pool(np.array(self.sets), np.ones(len(network.tpm), np.int64))
         self.scores: dict[int, Floats] = {}
         self._most = {0: 0.0}  # The greatest φ_s on a footprint or within it.
 
     def score(self, footprints: Units) -> None:
         """Score the systems that the pool makes on footprints of one size."""
-        ways = self._pool.ways
+        ways = self.pool.ways
         for footprint in footprints:
             ways[footprint] = sum(
                 count_maps(units.bit_count()) * ways[footprint ^ units]
@@ -96,21 +112,12 @@ class _Census:
             if micro > rival and not ties(micro, rival):
                 maps, start = count_maps(footprint.bit_count()), len(others) + 1
                 self.scores[footprint] = np.concatenate((self.scores[footprint], np.empty(maps)))
-                self._pool.ways[footprint] += maps
+                self.pool.ways[footprint] += maps
                 admitted.append((footprint, start))
         if admitted:
             self.sets += [footprint for footprint, _ in admitted]
-            self._pool = Pool(np.array(self.sets), self._pool.ways)
+            self.pool = Pool(np.array(self.sets), self.pool.ways)
             self._fill(admitted)
-
-    def grain(self, footprint: int, number: int) -> Grain:
-        sizes = [units.bit_count() for units in self.sets]
-        rows, units = np.empty((footprint.bit_count(), 2), np.int64), []
-        for place, kind in rows[: decode(self._pool, sizes, footprint, number, rows)].tolist():
-            size = sizes[place]
-            table = (map_value(size, kind, state, state.bit_count()) for state in range(1 << size))
-            units.append(IntrinsicUnit(_units(self.sets[place]), 1, tuple(table)))
-        return Grain(_units(footprint), units=tuple(units))
 
     def cost(self) -> Cost:
         """Of the whole search, if no more sets are admitted."""
@@ -154,7 +161,7 @@ class _Census:
         count = sum(len(out) for _, _, out in jobs)
 
         def perform(job: tuple[int, int, Floats]) -> None:
-            score_systems(*self._arrays, self._pool, *job)
+            score_systems(*self._arrays, self.pool, *job)
             monitor.advance(len(job[2]))
 
         title = f"Systems on {size} micro units"
@@ -162,7 +169,7 @@ class _Census:
             spread(perform, jobs, count * each, self._request.workers)
 
 
-def _complexes(values: Floats, footprints: np.ndarray) -> list[tuple[int, float]]:
+def _complexes(values: Floats, footprints: Ints) -> Ints:
     """The systems that beat all that overlap them, even those that are themselves beaten."""
     order = np.argsort(-values)[: np.count_nonzero(values > 0)]
     values, footprints = values[order], footprints[order]
@@ -172,8 +179,8 @@ def _complexes(values: Floats, footprints: np.ndarray) -> list[tuple[int, float]
         phi_s = float(values[place])
         rivals = values[place + 1 :][footprints[place + 1 :] & footprints[place] != 0]
         if not (len(rivals) and ties(phi_s, rivals[0])):
-            found.append((int(order[place]), phi_s))
-    return sorted(found, key=lambda pair: (-round(pair[1], 11), pair[0]))
+            found.append((-round(phi_s, 11), order[place]))
+    return np.array([number for _, number in sorted(found)], np.int64)
 
 
 @cache

@@ -5,7 +5,8 @@ be its least, and only those whose bounds could still earn a place get more, the
 """
 
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
+from itertools import pairwise
 from math import comb
 from typing import NamedTuple
 
@@ -25,7 +26,7 @@ from animatry.phi._macro.layouts import (
     joined,
 )
 from animatry.phi._macro.ranking import BestGrain, Findings, Request, leaders
-from animatry.phi._macro.threads import JOB_SECONDS, spans, spread
+from animatry.phi._macro.threads import spans, spread
 from animatry.phi._macro.trials import Trials, new_trials
 from animatry.phi.complexes import major_complex
 from animatry.phi.substrate import System, Units, UnreachableState, check_reachable
@@ -36,6 +37,7 @@ _LISTS = {"groups": groupings, "boxes": boxings, "both": grouped_boxings}
 _ADVICE = "Search fewer units with nodes= (--nodes), or fewer steps"
 _KEPT = 6  # Up to this many units, the list of candidates is small enough to keep.
 _OUTRIGHT = 3  # Up to this many, bounding takes longer than trying every cut.
+_LONGEST_JOB = 1.0  # seconds
 _WIDTH = 8  # The fewest grains that go forward together.
 
 
@@ -50,76 +52,24 @@ class _Candidates(NamedTuple):
 def search(
     network: System, over: str, steps: Units, factorise: bool, request: Request
 ) -> BestGrain:
-    n, budget = len(network.nodes), request.budget
-    what = f"the search of the grains of {n} units"
+    n = len(network.nodes)
     listing, counts, sure = _forecast(n, over, steps)
-    whole = listing + _cost(n, counts, steps, request.top)
+
+    def require(counts: tuple[float, ...]) -> None:
+        cost = listing + _cost(n, counts, steps, request.top)
+        request.budget.require(cost, f"the search of the grains of {n} units", _ADVICE)
+
     # Most groups are refused as dependent, and how many are left is cheap to find out.
-    screened = not (factorise or over == "boxes" or (whole.seconds < 1 and budget.allows(whole)))
-    budget.require(
-        listing + _cost(n, sure, steps, request.top) if screened else whole, what, _ADVICE
+    in_doubt = not factorise and over != "boxes"
+    screened = in_doubt and not request.budget.allows(
+        listing + _cost(n, counts, steps, request.top)
     )
-
-    from animatry.phi._macro.bench import Bench
-
-    layouts, trials, sizes = (_kept_candidates if n <= _KEPT else _candidates)(n, over, steps)
-    bench, trials = Bench(network, layouts, factorise), trials.copy()
-    least, turn, stop = trials["least"], trials["turn"], trials["stop"]
-
-    def advance(chosen: Numbers, tries: int, floor: int, work: float) -> None:
-        jobs, seconds = [], 0.0
-        ends = sizes[chosen].searchsorted(range(1, n + 2)).tolist()
-        for m in range(1, n + 1):
-            if len(alike := chosen[ends[m - 1] : ends[m]]):
-                each = _seconds(n, m, steps, tries)
-                turns = max(1, min(tries, int(20 * JOB_SECONDS / costs.structure_seconds(m))))
-                jobs += [
-                    (alike[span], m, tries and turns, each) for span in spans(len(alike), each)
-                ]
-                seconds += each * len(alike)
-
-        def perform(job: tuple[Numbers, int, int, float]) -> None:
-            alike, m, turns, each = job
-            bench.advance(trials, alike, m, turns, floor)
-            monitor.advance(work * each * len(alike) / seconds)
-
-        spread(perform, jobs[::-1], seconds, request.workers)
-
+    require(sure if screened else counts)
     with Monitor("Grains", visible=request.progress) as monitor:
-        chosen = np.arange(len(trials))
+        race = _Race(network, over, steps, factorise, request.workers, monitor)
         if screened:
-            advance(chosen, 0, 1, 0.2)
-            chosen = np.flatnonzero(turn < stop)
-            left = tuple(np.bincount(sizes[chosen], minlength=n + 1).tolist())
-            budget.require(listing + _cost(n, left, steps, request.top), what, _ADVICE)
-        tries, width, work = 1 << n if n <= _OUTRIGHT or not request.top else 1, _WIDTH, 0.4
-        advance(chosen, tries, 1, 0.6 - 0.2 * screened)
-        while (unfinished := (turn < stop) & (least > 0)).any():
-            floor = _floor(least[~unfinished], request.top)
-            chosen = np.flatnonzero(unfinished & (least >= floor))
-            if not len(chosen):
-                least[unfinished] = 0  # They are candidates, but have no place.
-                break
-            # Until the ranking is full, only the highest bounds are worth more cuts.
-            width = max(width, request.top or len(chosen))
-            width *= 4 if floor > 1 else 2 if tries == 1 << n else 1
-            chosen = np.sort(chosen[np.argsort(-least[chosen], kind="stable")[:width]])
-            tries, work = min(4 * tries, 1 << n), 0.8 * work
-            advance(chosen, tries, floor, work / 4)
-
-    def grain(number: int) -> Grain:
-        mask, row, duration = trials[number].tolist()[:3]
-        nodes = tuple(unit for bit, unit in enumerate(network.nodes) if mask >> bit & 1)
-        return layouts.grain(row, nodes, duration)
-
-    def analyse(chosen: Grain) -> integration.MacroResult:
-        cuts = CutSearch(network.part(chosen.nodes), chosen, True, budget)
-        return integration.analyse(cuts, request.workers, request.progress)
-
-    def micro() -> float:
-        with suppress(UnreachableState):
-            return _micro_phi(network, request)
-        return 0.0
+            require(race.screen())
+        least = race.run(request.top, 0.4 if screened else 0.6)
 
     values = least / 1e6
     ranked = leaders(values, request.top)
@@ -127,17 +77,102 @@ def search(
         try:
             check_reachable(network)
         except UnreachableState:
-            _micro_phi(network, request)  # Which raises too, unless some subset is a complex.
+            _major_phi(network, request)  # Which raises too, unless some subset is a complex.
+    trials = race.trials.take(ranked)
+    findings = Findings(
+        partial(_grain, network.nodes, race.layouts.take(trials["row"]), trials),
+        partial(_micro, network, request),
+        partial(_analyse, network, request),
+    )
     count = int(np.count_nonzero(least >= 0))
-    findings = Findings(grain, micro, analyse)
-    return BestGrain("phi", network.labels, count, values[ranked], ranked, findings)
+    return BestGrain("phi", network.labels, count, values[ranked], findings)
 
 
-def _micro_phi(network: System, request: Request) -> float:
-    tpm, state, cm, nodes = network.tpm, network.state, network.cm, network.nodes
-    return major_complex(
-        tpm, state, cm, nodes, labels=network.labels, progress=request.progress
-    ).phi
+class _Race:
+    """A trial for every candidate."""
+
+    def __init__(
+        self,
+        network: System,
+        over: str,
+        steps: Units,
+        factorise: bool,
+        workers: int | None,
+        monitor: Monitor,
+    ) -> None:
+        from animatry.phi._macro.bench import Bench
+
+        self._n = n = len(network.nodes)
+        listed = (_kept_candidates if n <= _KEPT else _candidates)(n, over, steps)
+        self.layouts, self.trials, self._sizes = listed.layouts, listed.trials.copy(), listed.sizes
+        self._bench = Bench(network, self.layouts, factorise)
+        self._steps, self._workers, self._monitor = steps, workers, monitor
+        self._entrants = np.arange(len(self.trials))
+
+    def screen(self) -> tuple[float, ...]:
+        """Settle all that need no concepts, and count the rest by number of macro units."""
+        self._advance(self._entrants, 0, 1, 0.2)
+        self._entrants = np.flatnonzero(self.trials["turn"] < self.trials["stop"])
+        return tuple(np.bincount(self._sizes[self._entrants], minlength=self._n + 1).tolist())
+
+    def run(self, top: int | None, share: float) -> Numbers:
+        """Each candidate's Φ in millionths if it earns a place, and otherwise no more than that.
+        It is negative if there is none. The first round is this `share` of the progress."""
+        least, turn, stop = (self.trials[name] for name in ("least", "turn", "stop"))
+        every = 1 << self._n
+        tries, width, left = every if self._n <= _OUTRIGHT or not top else 1, _WIDTH, 0.4
+        self._advance(self._entrants, tries, 1, share)
+        while (unfinished := (turn < stop) & (least > 0)).any():
+            floor = _floor(least[~unfinished], top)
+            chosen = np.flatnonzero(unfinished & (least >= floor))
+            if not len(chosen):
+                break
+            # Until the ranking is full, only the highest bounds are worth more cuts.
+            width = max(width, top or len(chosen))
+            width *= 4 if floor > 1 else 2 if tries == every else 1
+            chosen = np.sort(chosen[np.argsort(-least[chosen], kind="stable")[:width]])
+            tries, left = min(4 * tries, every), 0.8 * left
+            self._advance(chosen, tries, floor, left / 4)
+        return np.where(unfinished, 0, least)
+
+    def _advance(self, chosen: Numbers, tries: int, floor: int, share: float) -> None:
+        jobs, seconds = [], 0.0
+        ends = self._sizes[chosen].searchsorted(range(1, self._n + 2)).tolist()
+        for m, (start, end) in enumerate(pairwise(ends), 1):
+            if start < end:
+                one = _seconds(self._n, m, self._steps, 1) / 2
+                turns = min(tries, max(8, int(_LONGEST_JOB / one)))
+                each, alike = _seconds(self._n, m, self._steps, turns), chosen[start:end]
+                jobs += [(alike[span], m, turns, each) for span in spans(len(alike), each)]
+                seconds += each * len(alike)
+
+        def perform(job: tuple[Numbers, int, int, float]) -> None:
+            alike, m, turns, each = job
+            self._bench.advance(self.trials, alike, m, turns, floor)
+            self._monitor.advance(share * each * len(alike) / seconds)
+
+        spread(perform, jobs[::-1], seconds, self._workers)
+
+
+def _grain(nodes: Units, layouts: Layouts, trials: Trials, place: int) -> Grain:
+    mask, steps = int(trials["nodes"][place]), int(trials["steps"][place])
+    return layouts.grain(place, tuple(u for bit, u in enumerate(nodes) if mask >> bit & 1), steps)
+
+
+def _analyse(network: System, request: Request, grain: Grain) -> integration.MacroResult:
+    cuts = CutSearch(network.part(grain.nodes), grain, True, request.budget)
+    return integration.analyse(cuts, request.workers, request.progress)
+
+
+def _micro(network: System, request: Request) -> float:
+    with suppress(UnreachableState):
+        return _major_phi(network, request)
+    return 0.0
+
+
+def _major_phi(network: System, request: Request) -> float:
+    micro = network.tpm, network.state, network.cm, network.nodes
+    return major_complex(*micro, labels=network.labels, progress=request.progress).phi
 
 
 def _floor(finished: Numbers, top: int | None) -> int:

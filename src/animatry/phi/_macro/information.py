@@ -2,114 +2,22 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from animatry.budget import GIGABYTES, HOURS, Budget, Cost
-from animatry.phi import plots
-from animatry.phi._macro.grains import Grain, Parts, checked_grain
+from animatry.phi._macro.effectiveness import TITLE, EffectiveInformation, Effectiveness
+from animatry.phi._macro.grains import Grain, Group, Parts, checked_grain
+from animatry.phi._macro.trials import INDEPENDENT
 from animatry.phi.tpms import Floats, as_tpm, marginalise, state_by_state, stochastic
 from animatry.progress import Advance, Monitor
-from animatry.result import Result, aligned, frame, number
 from animatry.signals.arrays import real_array
 from animatry.signals.labels import unit_labels
 
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.axes import Axes
-
-TITLE = "Effective information"
+Classes = NDArray[np.int64]
 _BLOCK = 1 << 18  # Entries of the state-by-state matrix that are held at once.
-
-
-class Effectiveness(NamedTuple):
-    """ei = (determinism − degeneracy)·log₂ states, in bits. The other two lie in [0, 1]."""
-
-    ei: float
-    determinism: float
-    degeneracy: float
-    states: int
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class EffectiveInformation(Result):
-    """How much a system's state tells of its next, when it is set to each with equal chance.
-
-    Attributes:
-        micro, macro: The values of the matrix as given, and at the grain if there is one.
-        macro_matrix: The macro level's transitions, state-by-state.
-        independent: Whether the groups are independent given their state, as Φ requires.
-    """
-
-    measure: ClassVar[str] = "ei"
-    labels: tuple[str, ...]
-    micro: Effectiveness
-    grain: Grain | None = None
-    macro: Effectiveness | None = None
-    macro_matrix: Floats | None = None
-    independent: bool | None = None
-
-    @property
-    def ei(self) -> float:
-        """In bits. Like `determinism` and `degeneracy`, it is the macro level's if there is one."""
-        return (self.macro or self.micro).ei
-
-    @property
-    def determinism(self) -> float:
-        return (self.macro or self.micro).determinism
-
-    @property
-    def degeneracy(self) -> float:
-        return (self.macro or self.micro).degeneracy
-
-    @property
-    def emergence(self) -> float:
-        """The macro level's effective information less the micro level's."""
-        return self.ei - self.micro.ei
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "measure": self.measure,
-            "quantity": TITLE,
-            "ei": self.ei,
-            "emergence": self.emergence,
-            "labels": self.labels,
-            "groups": self.grain and self.grain.to_dict()["groups"],
-            "micro": self.micro._asdict(),
-            "macro": self.macro and self.macro._asdict(),
-            "macro_matrix": None if self.macro_matrix is None else self.macro_matrix.tolist(),
-            "independent": self.independent,
-        }
-
-    def to_frame(self) -> "pd.DataFrame":
-        """A row for each level."""
-        rows = [{"level": name, **level._asdict()} for name, level in self._levels().items()]
-        return frame(self.measure, rows, ("level", *Effectiveness._fields))
-
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw how each level's bits divide into effective information, degeneracy and noise."""
-        bars = {
-            name: np.array(
-                [each.determinism - each.degeneracy, each.degeneracy, 1 - each.determinism]
-            )
-            * math.log2(each.states)
-            for name, each in self._levels().items()
-        }
-        return plots.effectiveness(bars, ax)
-
-    def _levels(self) -> dict[str, Effectiveness]:
-        return {"micro": self.micro} | ({"macro": self.macro} if self.macro else {})
-
-    def __repr__(self) -> str:
-        facts = [("grain", self.grain.describe(self.labels))] if self.grain else []
-        if self.macro:
-            facts.append(("causal emergence", f"{number(self.emergence)} bits"))
-        rows = [(name, *level) for name, level in self._levels().items()]
-        table = aligned([("level", "EI", "determinism", "degeneracy", "states"), *rows])
-        return "\n".join([f"{TITLE} = {number(self.ei)} bits", *aligned(facts), "", *table])
 
 
 def effective_information(
@@ -146,9 +54,8 @@ def effective_information(
         grain = checked_grain(tuple(range(len(names))), names, groups, None, 1)
     elif macro_states is not None:
         classes = _classes(list(macro_states), len(table))
-    coarse = len(grain.groups) if grain else 0 if classes is None else math.log2(classes.max() + 1)
     what = f"the effective information of {len(table):,} states"
-    budget.require(cost(len(table), 2**coarse), what, "Use a smaller network")
+    budget.require(cost(table, grain, classes), what, "Use a smaller network")
     with Monitor(TITLE, visible=progress) as monitor:
         return analyse(table, names, grain, classes, monitor.advance)
 
@@ -172,39 +79,49 @@ def count_units(table: Floats) -> int:
     return len(table).bit_length() - 1
 
 
-def cost(states: int, macro_states: float) -> Cost:
-    passes = 1 + 2 * (macro_states > 1)
-    return Cost(1e-4 + 3e-9 * passes * states**2, 40 * macro_states**2 + 32 * _BLOCK)
+def cost(table: Floats, grain: Grain | None, classes: Classes | None = None) -> Cost:
+    states, columns = table.shape
+    merged = 2 ** len(grain.groups) if grain else 0 if classes is None else int(classes.max()) + 1
+    if states == columns or classes is not None:
+        seconds = 1.2e-8 * states**2
+    else:
+        seconds = 3e-11 * states**2 + 6e-9 * states * (2 * states**0.5 + merged + 2 * columns)
+    return Cost(1e-4 + seconds + 3e-8 * merged**2, 40 * merged**2 + 32 * _BLOCK + 16 * table.size)
 
 
 def analyse(
     table: Floats,
     labels: tuple[str, ...],
     grain: Grain | None,
-    classes: NDArray[np.int64] | None,
+    classes: Classes | None,
     advance: Advance,
 ) -> EffectiveInformation:
     """`classes` has the macro state of each row, unless that comes from a `grain`."""
     states = len(table)
+    groups: Sequence[Group] = ()
     if grain:
+        groups = grain.groups or tuple(Group((unit,), (1,)) for unit in grain.nodes)
         rows, classes = np.arange(states), np.zeros(states, np.int64)
-        members = grain.groups or [((unit,), (1,)) for unit in grain.nodes]
-        for bit, (units, on) in enumerate(members):
+        for bit, (units, on) in enumerate(groups):
             active = np.bitwise_count(rows & sum(1 << unit for unit in units))
             classes += np.isin(active, on) << bit
     sizes = np.zeros(0, np.int64) if classes is None else np.bincount(classes)
-    order = None if classes is None else np.argsort(classes, kind="stable")
     total, matrix, noise = np.zeros(states), np.zeros((len(sizes), len(sizes))), 0.0
-    step = max(1, _BLOCK // states)
+    # Independent units spare us the state-by-state matrix, unless states are merged at will.
+    by_node = table.shape[1] != states and (classes is None or bool(groups))
+    step = max(1, _BLOCK // (max(len(sizes), math.isqrt(states)) if by_node else states))
     for start in range(0, states, step):
         block = table[start : start + step]
-        noise += _entropy(block)
-        if table.shape[1] != states:
-            noise += _entropy(1 - block)
-            block = state_by_state(block)
-        total += block.sum(axis=0)
+        if by_node:
+            low, high = map(state_by_state, np.array_split(block, 2, axis=1))
+            noise += _entropy(block) + _entropy(1 - block)
+            total += (high.T @ low).ravel()
+        else:
+            block = block if block.shape[1] == states else state_by_state(block)
+            noise += _entropy(block)
+            total += block.sum(axis=0)
         if classes is not None:
-            merged = np.add.reduceat(block[:, order], sizes.cumsum() - sizes, axis=1)
+            merged = _grouped(block, groups) if by_node else _merged(block, classes, sizes)
             np.add.at(matrix, classes[start : start + step], merged)
         advance(len(block) / states)
     micro = _effectiveness(noise / states, total / states)
@@ -214,11 +131,28 @@ def analyse(
     macro = _effectiveness(_entropy(matrix) / len(matrix), matrix.mean(axis=0))
     independent = None
     if grain:
-        independent = bool(abs(state_by_state(marginalise(matrix)) - matrix).max() <= 1e-8)
+        independent = bool(abs(state_by_state(marginalise(matrix)) - matrix).max() <= INDEPENDENT)
     return EffectiveInformation(labels, micro, grain, macro, matrix, independent)
 
 
-def _classes(names: list[Hashable], states: int) -> NDArray[np.int64]:
+def _merged(rows: Floats, classes: Classes, sizes: Classes) -> Floats:
+    """The chance of each macro state, from rows of a state-by-state matrix."""
+    order = np.argsort(classes, kind="stable")
+    return np.add.reduceat(rows[:, order], sizes.cumsum() - sizes, axis=1)
+
+
+def _grouped(rows: Floats, groups: Sequence[Group]) -> Floats:
+    """The same from rows of a state-by-node TPM, in which the groups are independent."""
+    chances = []
+    for units, on in groups:
+        ladder = np.isin(np.arange(len(units) + 1), on).astype(np.float64)[:, None]
+        for unit in units:
+            ladder = ladder[:-1] + rows[:, unit] * np.diff(ladder, axis=0)
+        chances.append(ladder[0])
+    return state_by_state(np.column_stack(chances))
+
+
+def _classes(names: list[Hashable], states: int) -> Classes:
     if len(names) != states or not all(isinstance(name, Hashable) for name in names):
         raise ValueError(f"macro_states needs one name or number for each of the {states} states")
     numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}

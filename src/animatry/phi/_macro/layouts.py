@@ -26,6 +26,9 @@ class Layouts(NamedTuple):
         """Each grain's number of macro units."""
         return np.asarray(np.count_nonzero(self.on, axis=1))
 
+    def take(self, rows: NDArray[np.int64]) -> "Layouts":
+        return Layouts(*(table.take(rows, axis=0) for table in self))
+
     def grain(self, row: int, nodes: Units, steps: int = 1) -> Grain:
         """One row, on these units of a network. A stage that changes nothing is left out."""
         output, group, on = (table[row, : len(nodes)].tolist() for table in self)

@@ -1,14 +1,15 @@
 """What `best_grain` returns."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from animatry.budget import Budget
+from animatry.budget import Budget, OverBudget
 from animatry.phi import plots
 from animatry.phi._macro.grains import Grain
 from animatry.phi.substrate import Units
@@ -39,9 +40,10 @@ class Ranked(NamedTuple):
 
 
 class Findings(NamedTuple):
-    """How to get the parts of a result that take time, and that not everyone wants."""
+    """How to get the parts of a result that take time, and that not everyone wants. They hold
+    only what the ranked grains need, and can be pickled."""
 
-    grain: Callable[[int], Grain]  # Of a candidate, by its number.
+    grain: Callable[[int], Grain]  # By its place in the ranking, which the complexes follow.
     micro: Callable[[], float]
     analyse: Callable[[Grain], Result]
 
@@ -61,10 +63,9 @@ class BestGrain(Result):
     labels: tuple[str, ...]
     candidates: int
     values: Floats
-    _numbers: NDArray[np.int64]
     _findings: Findings
     admissible: tuple[Units, ...] = ()
-    _complexes: Sequence[tuple[int, float]] = field(default=())
+    _complex_values: tuple[float, ...] = ()
 
     @property
     def measure(self) -> str:
@@ -77,7 +78,7 @@ class BestGrain(Result):
     @cached_property
     def ranking(self) -> tuple[Ranked, ...]:
         """The leading grains with their values, the best first."""
-        grains = map(self._findings.grain, self._numbers.tolist())
+        grains = map(self._findings.grain, range(len(self.values)))
         return tuple(map(Ranked, grains, self.values.tolist()))
 
     @property
@@ -88,7 +89,7 @@ class BestGrain(Result):
     @property
     def grain(self) -> Grain | None:
         """The first of `grains`, or None if no candidate has a positive value."""
-        return self._findings.grain(int(self._numbers[0])) if len(self.values) else None
+        return self._findings.grain(0) if len(self.values) else None
 
     @property
     def tied(self) -> bool:
@@ -102,8 +103,11 @@ class BestGrain(Result):
 
     @cached_property
     def micro_value(self) -> float:
-        """The micro level's: Φ of its major complex, its EI, or its greatest φ_s."""
-        return self._findings.micro()
+        """The micro level's: Φ of its major complex, its EI, or its greatest φ_s. It is NaN if
+        finding that complex would be over the search's budget."""
+        with suppress(OverBudget):
+            return self._findings.micro()
+        return np.nan
 
     @property
     def emergence(self) -> float:
@@ -113,7 +117,8 @@ class BestGrain(Result):
     @cached_property
     def complexes(self) -> tuple[Ranked, ...]:
         """Under IIT 4.0, the systems whose φ_s exceeds that of all that share a micro unit."""
-        return tuple(Ranked(self._findings.grain(each), phi_s) for each, phi_s in self._complexes)
+        places = enumerate(self._complex_values, len(self.values))
+        return tuple(Ranked(self._findings.grain(place), phi_s) for place, phi_s in places)
 
     def to_dict(self) -> dict[str, Any]:
         data = {
@@ -152,7 +157,9 @@ class BestGrain(Result):
         return text.format(_SHOWN, len(self.values)) * (len(self.values) > _SHOWN)
 
     def __repr__(self) -> str:
-        verdict = "" if self.emergence > 0 else ", so no grain beats the micro level"
+        verdict = ", so no grain beats the micro level" * (self.emergence <= 0)
+        if np.isnan(self.micro_value):
+            verdict = ", as the micro level is over the budget: raise hours= or gigabytes="
         facts = [
             ("micro level", number(self.micro_value)),
             ("emergence", number(self.emergence) + verdict),

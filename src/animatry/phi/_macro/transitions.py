@@ -11,9 +11,8 @@ import numpy as np
 
 from animatry.lanes.cache import helper, lean_helper
 from animatry.phi._macro.masks import Table, extend, fold, multiply_out, ones, reachable
+from animatry.phi._macro.trials import INDEPENDENT
 from animatry.phi._subsets import Floats, Ints
-
-_INDEPENDENT = 1e-8
 
 
 class Micro(NamedTuple):
@@ -226,7 +225,7 @@ def independent(groups: Groups, count: int, tpm: Floats) -> bool:
                 for future in range(1 << m):
                     mixture[future] -= joint[future] / groups.weight[state]
         for future in range(1 << m):
-            if abs(mixture[future]) > _INDEPENDENT:
+            if abs(mixture[future]) > INDEPENDENT:
                 return False
     return True
 

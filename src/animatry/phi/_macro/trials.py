@@ -18,6 +18,7 @@ TRIAL = np.dtype(
         ("state", np.int64),  # Of the macro units.
     ]
 )
+INDEPENDENT = 1e-8  # How far the joint transitions of groups may be from their marginals' product.
 UNKNOWN = 1 << 50
 DEPENDENT, UNREACHABLE, UNREACHABLE_MICRO = -1, -2, -3
 
