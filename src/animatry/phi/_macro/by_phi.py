@@ -26,7 +26,7 @@ from animatry.phi._macro.layouts import (
     joined,
 )
 from animatry.phi._macro.ranking import BestGrain, Findings, Request, leaders
-from animatry.phi._macro.threads import spans, spread
+from animatry.phi._macro.threads import JOB_SECONDS, spans, spread
 from animatry.phi._macro.trials import Trials, new_trials
 from animatry.phi.complexes import major_complex
 from animatry.phi.substrate import System, Units, UnreachableState, check_reachable
@@ -60,10 +60,9 @@ def search(
         request.budget.require(cost, f"the search of the grains of {n} units", _ADVICE)
 
     # Most groups are refused as dependent, and how many are left is cheap to find out.
-    in_doubt = not factorise and over != "boxes"
-    screened = in_doubt and not request.budget.allows(
-        listing + _cost(n, counts, steps, request.top)
-    )
+    most = listing + _cost(n, counts, steps, request.top)
+    slight = most.seconds < JOB_SECONDS and request.budget.allows(most)
+    screened = not (slight or factorise or over == "boxes")
     require(sure if screened else counts)
     with Monitor("Grains", visible=request.progress) as monitor:
         race = _Race(network, over, steps, factorise, request.workers, monitor)
