@@ -1,5 +1,6 @@
 """What evolved: loops, modularity, lesions, prediction and Φ. `statistics` compares runs."""
 
+from animatry.measures.causes import Causes, action_causes, action_chain
 from animatry.measures.damage import lesion
 from animatry.measures.integration import Phi, controller_phi
 from animatry.measures.lesions import MemoryLesion, lesion_table
@@ -15,6 +16,7 @@ MEASURES: dict[str, type[Measure]] = {
     "modularity": Modularity,
     "phi": Phi,
     "structure": CausalStructure,
+    "causes": Causes,
     "memory": MemoryLesion,
     "prediction": Prediction,
     "predictability": Predictability,
@@ -23,6 +25,7 @@ MEASURES: dict[str, type[Measure]] = {
 __all__ = [
     "MEASURES",
     "CausalStructure",
+    "Causes",
     "Loops",
     "Measure",
     "MemoryLesion",
@@ -30,6 +33,8 @@ __all__ = [
     "Phi",
     "Predictability",
     "Prediction",
+    "action_causes",
+    "action_chain",
     "causal_structure",
     "controller_phi",
     "count_loops",

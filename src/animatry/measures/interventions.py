@@ -66,7 +66,7 @@ def interventional_tpm(
 
     if isinstance(controller, Network):
         before = np.concatenate([trial[:-1] for trial in trials])[moments]
-        return tpm(_network_update(controller, held), before, stimuli[moments])
+        return tpm(network_update(controller, held), before, stimuli[moments])
     before, stimuli = _whole_states(controller, trials, moments), stimuli[moments]
     stepper, update = controller.start(), _brain_update(controller, held)
     if not stepper.noisy:
@@ -74,19 +74,19 @@ def interventional_tpm(
     rng, rounds = np.random.default_rng(seed), max(1, _DRAWS // (_REPEATS * len(before)))
     before, stimuli = np.tile(before, (rounds, 1)), np.tile(stimuli, (rounds, 1))
     estimates = [tpm(update, stepper.reseeded(before, rng), stimuli) for _ in range(_REPEATS)]
-    return _without_chance_effects(np.array(estimates))
+    return without_chance_effects(np.array(estimates))
 
 
-def _without_chance_effects(estimates: Floats) -> Floats:
+def without_chance_effects(estimates: Floats) -> Floats:
     """The mean of (repeats, states, neurons) TPMs, with no effect that noise could explain.
 
     Common noise makes a neuron that is not read have exactly no effect. But one that only chooses
     which way a fair coin counts would seem to have some, so it is averaged out.
     """
-    repeats, _, neurons = estimates.shape
-    cubes = estimates.reshape(repeats, *[2] * neurons, neurons)
+    repeats, states, neurons = estimates.shape
+    cubes = estimates.reshape(repeats, *[2] * (states.bit_length() - 1), neurons)
     tpm = cubes.mean(axis=0)
-    for axis in range(neurons):
+    for axis in range(tpm.ndim - 1):
         effects = np.diff(cubes, axis=axis + 1).reshape(repeats, -1, neurons)
         error = effects.std(axis=0, ddof=1) / np.sqrt(repeats)
         real = (abs(effects.mean(axis=0)) > _STANDARD_ERRORS * error).any(axis=0)
@@ -98,7 +98,7 @@ def _rows(states: Floats, stimuli: Floats) -> tuple[Floats, Floats]:
     return states.reshape(-1, states.shape[2]), np.tile(stimuli, (len(states), 1))
 
 
-def _network_update(network: Network, held: Sequence[int]) -> Update:
+def network_update(network: Network, held: Sequence[int] = ()) -> Update:
     is_held = np.isin(np.arange(network.neurons), held)
     step = _unrolled(network, is_held).start()
 
@@ -157,11 +157,12 @@ def _whole_states(brain: Phenotype, trials: list[Floats], moments: NDArray[np.in
         wanted = moments[(moments >= first) & (moments < first + len(trial) - 1)] - first
         first += len(trial) - 1
         if len(wanted):
-            found.append(_replayed(brain.start(), trial[: wanted[-1] + 1], brain.inputs)[wanted])
+            found.append(replayed(brain.start(), trial[: wanted[-1] + 1], brain.inputs)[wanted])
     return np.concatenate(found)
 
 
-def _replayed(stepper: Stepper, trial: Floats, inputs: int) -> Floats:
+def replayed(stepper: Stepper, trial: Floats, inputs: int) -> Floats:
+    """The whole state after each step of a recorded trial."""
     states, neurons = stepper.states(trial[:, :inputs]), trial.shape[1]
     if stepper.other_fields and not np.allclose(states[:, :neurons], trial, 1e-9, 1e-12, True):
         # The noise was another, so the other fields must follow the units that were recorded.

@@ -102,8 +102,8 @@ class Account(Result):
     def to_frame(self) -> "pd.DataFrame":
         """A row for each link."""
         sides = ("cause", self.causes), ("effect", self.effects)
-        rows = [{"direction": side, **vars(link)} for side, found in sides for link in found]
-        return frame(self.measure, rows, ("direction", *Link.__match_args__))
+        rows = [{"direction": side, **link._asdict()} for side, found in sides for link in found]
+        return frame(self.measure, rows, ("direction", *Link._fields))
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw a bar for each link, labelled with its purviews."""

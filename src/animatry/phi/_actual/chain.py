@@ -15,7 +15,7 @@ from animatry.phi._actual.kernels import Floats, Ints
 from animatry.phi._actual.links import Link
 from animatry.phi._actual.pace import Means
 from animatry.phi._actual.transition import Partitions, members, transition
-from animatry.phi.substrate import Units, checked_state, offsets
+from animatry.phi.substrate import Units, bit_string, checked_state, offsets
 from animatry.result import Result, aligned, frame, number
 from animatry.signals.arrays import real_array
 from animatry.signals.labels import Nodes, select
@@ -65,7 +65,8 @@ class CausalChain(Result):
 
     Attributes:
         steps: From the direct causes backward.
-        states: (steps + 1, units) the action's state, and then the earlier one of each step.
+        states: (steps + 1, units) the action's state, and then the earlier one of each step. It
+            is −1 for a unit that has no state there.
     """
 
     measure: ClassVar[str] = "causal_chain"
@@ -152,7 +153,7 @@ class CausalChain(Result):
         ]
         motors = ",".join(self.labels[unit] for unit in self.motors)
         facts = [
-            ("action", f"{motors} = {''.join(map(str, self.states[0, list(self.motors)]))}"),
+            ("action", f"{motors} = {bit_string(self.states[0, list(self.motors)])}"),
             ("sensors", ",".join(self.labels[unit] for unit in self.sensors) or "none"),
             ("by Shapley", "{2} direct, {3} in all".format(*map(number, self.hidden_ratio))),
         ]

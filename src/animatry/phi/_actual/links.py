@@ -1,8 +1,7 @@
 """Causal links, and their ways out as text and rows."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +11,7 @@ from animatry.phi.substrate import Units
 from animatry.phi.tpms import Floats
 
 
-@dataclass(frozen=True)
-class Link:
+class Link(NamedTuple):
     """An occurrence with its actual cause or effect, whose strength is `alpha` bits.
 
     If there are several `purviews` they tie, and the cause or effect is indeterminate among them.
@@ -49,4 +47,4 @@ def named(links: Iterable[Link], labels: tuple[str, ...]) -> list[tuple[str, flo
 
 
 def plain(links: Iterable[Link]) -> list[dict[str, Any]]:
-    return [dict(vars(link)) for link in links]
+    return [link._asdict() for link in links]

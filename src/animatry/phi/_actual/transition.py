@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -174,9 +175,10 @@ def require_one_of(choices: tuple[str, ...], given: str, name: str) -> None:
         raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {given!r}")
 
 
+@lru_cache(2**12)
 def members(mask: int, units: Units) -> Units:
     """The units that a bit mask picks."""
-    return tuple([unit for bit, unit in enumerate(units) if mask >> bit & 1])
+    return tuple(unit for bit, unit in enumerate(units) if mask >> bit & 1)
 
 
 def by_size(units: Units) -> tuple[int, Units]:

@@ -9,6 +9,7 @@ digits 0, 1 and 2 of a number in base three. So with the sources `known`, of whi
 import math
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from animatry.lanes.cache import kernel, lean_helper
 from animatry.phi._actual.kernels import Floats, Ints
@@ -103,38 +104,43 @@ def cause_ratios(
 ) -> None:
     """Fill those columns, by Bayes' rule over the purview's states."""
     targets, states = place.shape
-    # In ascending order, the latest occurrence that is one unit smaller is this one without its
-    # first unit. So one row of products for each size is enough.
-    factors, products = np.empty((targets, states)), np.ones((targets + 1, states))
+    factors, products = np.empty((targets, states)), np.empty((targets + 1, states))
+    for state in range(states):
+        products[0, state] = 1.0
     for purview in purviews:
-        if purview == 0 or purview & ~reach[-1]:
-            continue
-        count = flipped = 0
-        while True:
-            for j in range(targets):
-                factors[j, count] = found[start[j] + place[j, purview] + place[j, flipped]]
-            count += 1
-            flipped = (flipped - purview) & purview
-            if flipped == 0:
-                break
-        size = 0
-        for occurrence in range(1, len(table)):
-            first = 0
-            while not occurrence >> first & 1:
-                first += 1
-            size += 1 - first
-            total = _multiply(products[size - 1], factors[first], products[size], count)
-            if not purview & ~reach[occurrence]:
-                table[occurrence, purview] = math.log2(products[size, 0] / total * count)
+        if purview and not purview & ~reach[-1]:
+            count = _gather(found, start, place, purview, factors)
+            _cause_column(factors, products, count, reach, table, purview)
 
 
 @lean_helper
-def _multiply(left: Floats, right: Floats, product: Floats, count: int) -> float:
-    """The sum of an even number of products, which are kept."""
-    for state in range(count):
-        product[state] = left[state] * right[state]
-    even = odd = 0.0
-    for pair in range(count >> 1):
-        even += product[2 * pair]
-        odd += product[2 * pair + 1]
-    return even + odd
+def _gather(found: Floats, start: Ints, place: Ints, purview: int, factors: Floats) -> int:
+    """List each target's likelihood in each state of a purview, the actual first. Count them."""
+    count = flipped = 0
+    while True:
+        for j in range(len(place)):
+            factors[j, count] = found[start[j] + place[j, purview] + place[j, flipped]]
+        count += 1
+        flipped = (flipped - purview) & purview
+        if flipped == 0:
+            return count
+
+
+@lean_helper
+def _cause_column(
+    factors: Floats, products: Floats, count: int, reach: Ints, table: Floats, purview: int
+) -> None:
+    """In ascending order, the latest occurrence that is one unit smaller is this one without its
+    first unit. So one row of products for each size is enough."""
+    size = 0
+    for occurrence in range(1, len(table)):
+        first = trailing_zeros(occurrence)
+        size += 1 - first
+        smaller, own, product = products[size - 1], factors[first], products[size]
+        even = odd = 0.0
+        for pair in range(count >> 1):
+            one, other = smaller[2 * pair] * own[2 * pair], smaller[2 * pair + 1] * own[2 * pair + 1]
+            product[2 * pair], product[2 * pair + 1] = one, other
+            even, odd = even + one, odd + other
+        if not purview & ~reach[occurrence]:
+            table[occurrence, purview] = math.log2(product[0] / (even + odd) * count)
