@@ -155,6 +155,7 @@ def test_threads_and_short_steps_change_no_value(kind, monkeypatch):
 
     at_once = results(1)
     monkeypatch.setattr(pace, "STEP", 5e-6)
+    monkeypatch.setattr(pace, "_WORTH_A_THREAD", 0)
     monkeypatch.setattr(costs, "STEP", 5e-6)
     assert results(3) == at_once
     assert phi.accounts([tpm], [before], [after])[0].to_json() == at_once[0]

@@ -194,7 +194,9 @@ def action_chain(
     [trials] = measure.test_run(task).trials(task, [controller], seed)
     episode = _within(episode, len(trials) // task.bodies, "episode", "the test run")
     chosen = episode * task.bodies + _within(clone, task.bodies, "clone", "the task")
-    moment = sum(map(len, trials[:chosen])) + _within(step, len(trials[chosen]), "step", "the episode")
+    moment = sum(map(len, trials[:chosen])) + _within(
+        step, len(trials[chosen]), "step", "the episode"
+    )
     agent = Counterfactuals(task, controller, [t for t in trials if len(t)], margin, seed)
     if not agent.depths[moment]:
         raise ValueError("a primed network's first step cannot be traced: choose a later one")

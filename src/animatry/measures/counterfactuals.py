@@ -55,7 +55,9 @@ class _Unit:
             return cls(name, list(read), list(written), axis)
         low, high = level[~on].max(), level[on].min()
         # A mean may be no value that the unit can take, so the nearest recorded one stands for it.
-        typical = [values[side][abs(level[side] - level[side].mean()).argmin()] for side in (~on, on)]
+        typical = [
+            values[side][abs(level[side] - level[side].mean()).argmin()] for side in (~on, on)
+        ]
         limits = (low + high) / 2, _ROUNDING * (high - low)
         return cls(name, list(read), list(written), axis, *limits, np.array(typical))
 

@@ -188,7 +188,7 @@ def _with_all_targets(whole: Transition, sources: int, pace: Pace) -> Floats:
 
 def _cost(whole: Transition) -> Cost:
     sources, targets = len(whole.sources), len(whole.targets)
-    size = 20 * costs.table_size(sources, targets) + 8.0 * targets * 3**sources
+    size = 6 * costs.table_size(sources, targets) + 8.0 * targets * 3**sources
     if sources + targets <= 12:
         return Cost(2**sources * _OVERHEAD + 1e-9 * 4**sources * 3**targets, size)
     rng, seconds = np.random.default_rng(0), 0.0

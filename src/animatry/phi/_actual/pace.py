@@ -16,6 +16,7 @@ from animatry.progress import Advance, Monitor, ignore
 T = TypeVar("T")
 R = TypeVar("R")
 STEP = 0.02  # seconds
+_WORTH_A_THREAD = 2e-4  # seconds. Shorter items are mostly Python, where threads only take turns.
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,8 @@ class Pace:
         def chunk(first: int) -> list[R]:
             return [work(item, alone) for item in items[first : first + count]]
 
-        chunks = (self.pool.map if self.pool else map)(chunk, range(0, len(items), count))
+        pool = self.pool if seconds >= _WORTH_A_THREAD * len(items) else None
+        chunks = (pool.map if pool else map)(chunk, range(0, len(items), count))
         return [result for results in chunks for result in results]
 
 

@@ -39,7 +39,7 @@ class Tables:
         """Of α in those directions, with so many tables held at once."""
         parents = self.reach["cause"]
         count = costs.likelihoods([int(parents[1 << j]) for j in range(self.targets)])
-        seconds = 2e-9 * count + sum(self._filling[d] + self.weighing[d] for d in directions)
+        seconds = 1.2e-8 * count + sum(self._filling[d] + self.weighing[d] for d in directions)
         size = tables * costs.table_size(self.sources, self.targets)
         return Cost(seconds, size + 8 * count + 4 * self.chances.nbytes)
 

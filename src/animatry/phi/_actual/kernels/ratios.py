@@ -139,7 +139,10 @@ def _cause_column(
         smaller, own, product = products[size - 1], factors[first], products[size]
         even = odd = 0.0
         for pair in range(count >> 1):
-            one, other = smaller[2 * pair] * own[2 * pair], smaller[2 * pair + 1] * own[2 * pair + 1]
+            one, other = (
+                smaller[2 * pair] * own[2 * pair],
+                smaller[2 * pair + 1] * own[2 * pair + 1],
+            )
             product[2 * pair], product[2 * pair + 1] = one, other
             even, odd = even + one, odd + other
         if not purview & ~reach[occurrence]:
