@@ -1,6 +1,8 @@
 """The small tables and the figures behind docs/findings.md, from the experiments' results.
 
 python -m findings.summarise [RESULTS]
+
+It summarises whichever of the experiments are in that folder.
 """
 
 import json
@@ -22,6 +24,7 @@ from animatry.report.style import RC, colours, panels
 from animatry.studies.reaching.figures import PAPER
 from animatry.studies.reaching.published import ATTEMPTS, PUBLISHED
 from animatry.studies.vehicles import VehiclesStudy, phi_claims
+from findings import crossing
 
 HERE = Path(__file__).parent
 # As in vehicles.toml: a count keeps the neurons that only settle, and an intervention does not.
@@ -158,6 +161,29 @@ def other_phis(results, best=5):
     return pd.DataFrame(rows, columns=names)
 
 
+def animats(results):
+    verdicts(results)
+    save("animats_beside_the_authors", results.table("beside_the_authors"))
+    copy(results, "evolution", "animats")
+
+
+def crossed(results):
+    changes = crossing.changes(results)
+    save("crossed_cells", crossing.cells(changes))
+    save("crossed_effects", crossing.effects(changes))
+    show("crossed", crossing.figure(changes))
+
+
+def maze(results):
+    verdicts(results)
+    copy(results, "endings", "maze")
+
+
+def predictability(results):
+    verdicts(results)
+    copy(results, "isp", "predictability")
+
+
 def joint(results):
     champions, individuals = results.champions, results.individuals
     save("joint_champions", champions)
@@ -202,5 +228,6 @@ if __name__ == "__main__":
     folder = Path(sys.argv[1] if sys.argv[1:] else "results")
     (HERE.parent / "docs" / "figures").mkdir(exist_ok=True)
     with mpl.rc_context(RC):
-        for summary in reaching, readings, vehicles, joint:
-            summary(animatry.load(folder / summary.__name__))
+        for summary in reaching, readings, vehicles, joint, animats, crossed, maze, predictability:
+            if (path := folder / summary.__name__).is_dir():
+                summary(animatry.load(path))
