@@ -1,7 +1,7 @@
 """Pictures of results. Each draws on the Axes that it is given, or else on a new figure."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,16 +10,26 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#999999"
+_ABOVE: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "frameon": False}
 
 
-def bars(values: Mapping[str, float], label: str, ax: "Axes | None") -> "Axes":
-    """A bar for each named amount."""
+def bars(
+    values: Mapping[str, float],
+    label: str,
+    ax: "Axes | None",
+    chance: Sequence[tuple[float, float]] = (),
+) -> "Axes":
+    """A bar for each named amount, and a line for any range that its surrogates have."""
     ax = ax or new_axes(6, 1 + 0.3 * len(values))
     drawn = ax.barh(range(len(values)), list(values.values()), color=BLUE)
     ax.bar_label(drawn, fmt="%.3g", padding=3)
     ax.set_yticks(range(len(values)), list(values), parse_math=False)
     ax.set(ylim=(len(values) - 0.4, -0.6), xlabel=label)
     ax.margins(x=0.15)
+    if chance:
+        for row, interval in enumerate(chance):
+            (line,) = ax.plot(interval, [row + 0.3] * 2, "|-", color=ORANGE)
+        ax.legend([line], ["95% of surrogates"], **_ABOVE)
     return ax
 
 
@@ -34,7 +44,7 @@ def baseline(
     ax.patches[-1].set_label("surrogates")
     ax.axvline(value, color=BLUE, label="data")
     ax.set(xlabel=label, ylabel="surrogates")
-    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
+    ax.legend(ncols=2, **_ABOVE)
     return ax
 
 

@@ -46,19 +46,8 @@ class Rows:
 
     def require(self, least: int, purpose: str) -> None:
         """Refuse, with the cause, if there are fewer than `least` rows for `purpose`."""
-        if len(self) >= least:
-            return
-        lengths = [len(trial) for trial in self.terms[0].trials]
-        lost = sum(max(length - self.span + 1, 0) for length in lengths) - len(self)
-        cause = f"{sum(lengths):,} samples in {len(lengths):,} trial{'s' * (len(lengths) > 1)}"
-        if self.span > 1:
-            cause += f", of which a row spans {self.span:,}"
-        if lost:
-            cause += f", and {lost:,} rows hold a missing value"
-        raise ValueError(
-            f"too few samples: {purpose} needs at least {least:,} rows, and there are "
-            f"{len(self):,} ({cause})"
-        )
+        if len(self) < least:
+            raise too_few(self.terms[0].trials, self.span, len(self), least, purpose)
 
     def chunks(self, size: int | None = None) -> Iterator[Blocks]:
         """Up to `size` rows at a time, in order, as a (rows, width) block for each term.
@@ -85,6 +74,13 @@ class Rows:
             return tuple(np.empty((0, term.width)) for term in self.terms)
         return chunks[0] if len(chunks) == 1 else tuple(map(np.vstack, zip(*chunks, strict=True)))
 
+    def kept(self) -> list[NDArray[np.bool_]]:
+        """For each trial, which of the moments that are far enough from its ends have a row."""
+        return [
+            np.ones(max(len(trial) - self.span + 1, 0), np.bool_) if complete is None else complete
+            for trial, complete in zip(self.terms[0].trials, self._complete, strict=True)
+        ]
+
     @cached_property
     def _count(self) -> int:
         return sum(
@@ -110,6 +106,20 @@ class Rows:
             for lag in term.lags
         ]
         return np.logical_and.reduce(masks) if masks else None
+
+
+def too_few(trials: Trials, span: int, rows: int, least: int, purpose: str) -> ValueError:
+    lengths = [len(trial) for trial in trials]
+    lost = sum(max(length - span + 1, 0) for length in lengths) - rows
+    cause = f"{sum(lengths):,} samples in {len(lengths):,} trial{'s' * (len(lengths) > 1)}"
+    if span > 1:
+        cause += f", of which a row spans {span:,}"
+    if lost:
+        cause += f", and {lost:,} rows hold a missing value"
+    return ValueError(
+        f"too few samples: {purpose} needs at least {least:,} rows, and there are "
+        f"{rows:,} ({cause})"
+    )
 
 
 def whole(name: str, value: object, least: int = 1) -> int:

@@ -51,6 +51,10 @@ class Baseline:
         made = {"surrogate": self.surrogate, "surrogates": len(self.values)}
         return made | {"mean": self.mean, "interval": self.interval, "p": self.p}
 
+    def to_row(self) -> dict[str, float]:
+        low, high = self.interval
+        return {"baseline": self.mean, "baseline_low": low, "baseline_high": high, "p": self.p}
+
     def __str__(self) -> str:
         low, high = map(number, self.interval)
         return (
@@ -89,12 +93,8 @@ class Value(Result):
         return self._facts() | {"baseline": self.baseline and self.baseline.to_dict()}
 
     def to_frame(self) -> "pd.DataFrame":
-        row = self._facts()
-        if self.baseline:
-            low, high = self.baseline.interval
-            row |= {"baseline": self.baseline.mean, "baseline_low": low, "baseline_high": high}
-            row["p"] = self.baseline.p
-        return frame(row.pop("measure"), [row], list(row))
+        row = self._facts() | (self.baseline.to_row() if self.baseline else {})
+        return frame(self.measure, [row], list(row)[1:])
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """The value, against a histogram of its surrogates' values if it has any."""
