@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from animatry.budget import Cost
 from animatry.information.estimators.discrete import Discrete
-from animatry.information.estimators.estimator import Estimator, Joint, Unestimable
+from animatry.information.estimators.estimator import Estimator, Joint
 from animatry.information.options import Options
 from animatry.information.quantities import Quantity
-from animatry.information.rows import Trials, too_few
+from animatry.information.rows import Trials, Unestimable, too_few
 from animatry.information.sample import Sample
 from animatry.information.units import per_nat
 from animatry.information.value import Baseline
@@ -21,6 +21,10 @@ from animatry.progress import Monitor
 from animatry.signals import surrogates
 
 _MOVED = "moved"
+
+
+class Immovable(ValueError):
+    """The trials are too few to shuffle, or too short to shift."""
 
 
 @dataclass(frozen=True)
@@ -129,7 +133,10 @@ def _surrogates(
         numbers = np.where(present, np.cumsum(present) - 1.0, np.nan)[:, None]
         sample, trials = estimator.condensed(sample), np.split(numbers, ends)
         for _ in range(options.surrogates):
-            order = np.concatenate(surrogates.make(trials, kind, rng))[present, 0]
+            try:
+                order = np.concatenate(surrogates.make(trials, kind, rng))[present, 0]
+            except ValueError as fault:
+                raise Immovable(*fault.args) from None
             yield sample.reordered(order.astype(np.intp))
         return
     if kind == "phase" and isinstance(estimator, Discrete) and options.bins is None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from animatry.information.estimators.discrete import Counts, Discrete
 from animatry.information.estimators.estimator import Estimator, Joint
@@ -26,6 +26,9 @@ class Quantity:
     variables: Sequence[Terms]
     settings: Mapping[str, Any] = field(default_factory=dict)
 
+    parts: ClassVar[Sequence[str]] = ()
+    estimates: ClassVar[int] = 1  # How many amounts it asks of an estimator.
+
     def sample(self, signals: Mapping[str, Trials]) -> Sample:
         """A signal that is absent, such as a condition that was not given, is left out."""
         return Sample(
@@ -42,11 +45,6 @@ class Quantity:
         return [joint.information([0], [1], range(2, len(self.variables)))]
 
     @property
-    def estimates(self) -> int:
-        """How many amounts that asks of the estimator."""
-        return 1
-
-    @property
     def span(self) -> int:
         """The samples that a row reaches over."""
         ends = [lags[end] for terms in self.variables for lags in terms.values() for end in (0, -1)]
@@ -58,7 +56,10 @@ class Quantity:
 
 
 class Split(Quantity):
-    """What the second and third variables together tell of the first, and its four `PARTS`."""
+    """What the second and third variables together tell of the first, and its four parts."""
+
+    parts = PARTS
+    estimates = 3
 
     def amounts(self, joint: Joint) -> list[float]:
         a, b, both = (joint.information([0], sources) for sources in ([1], [2], [1, 2]))
@@ -68,10 +69,6 @@ class Split(Quantity):
             shared = min(joint.least_specific_information([[1], [2]], [0]), shared)
         parts = both, shared, a - shared, b - shared, both - a - b + shared
         return [part if abs(part) > 1e-13 else 0.0 for part in parts]
-
-    @property
-    def estimates(self) -> int:
-        return 3
 
     def under(self, estimator: Estimator) -> Self:
         counted, asked = estimator == Discrete(), self.settings["redundancy"]

@@ -14,6 +14,10 @@ Blocks = tuple[NDArray[Any], ...]
 _CHUNK = 1 << 19  # values
 
 
+class Unestimable(ValueError):
+    """Some rows cannot give an amount: they are too few, or it is infinite."""
+
+
 class Lagged(NamedTuple):
     """A signal as it was each of `lags` samples ago. A negative lag looks ahead."""
 
@@ -108,7 +112,7 @@ class Rows:
         return np.logical_and.reduce(masks) if masks else None
 
 
-def too_few(trials: Trials, span: int, rows: int, least: int, purpose: str) -> ValueError:
+def too_few(trials: Trials, span: int, rows: int, least: int, purpose: str) -> Unestimable:
     lengths = [len(trial) for trial in trials]
     lost = sum(max(length - span + 1, 0) for length in lengths) - rows
     cause = f"{sum(lengths):,} samples in {len(lengths):,} trial{'s' * (len(lengths) > 1)}"
@@ -116,7 +120,7 @@ def too_few(trials: Trials, span: int, rows: int, least: int, purpose: str) -> V
         cause += f", of which a row spans {span:,}"
     if lost:
         cause += f", and {lost:,} rows hold a missing value"
-    return ValueError(
+    return Unestimable(
         f"too few samples: {purpose} needs at least {least:,} rows, and there are "
         f"{rows:,} ({cause})"
     )

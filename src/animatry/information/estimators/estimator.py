@@ -11,10 +11,6 @@ from animatry.progress import Advance, ignore
 Places = Sequence[int]
 
 
-class Unestimable(ValueError):
-    """These rows cannot give the amount, as when it is infinite."""
-
-
 class Joint(ABC):
     """What an estimator has learnt of the joint distribution of a sample's variables.
 

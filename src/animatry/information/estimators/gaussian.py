@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from animatry.budget import Budget, Cost
-from animatry.information.estimators.estimator import Estimator, Joint, Places, Unestimable
+from animatry.information.estimators.estimator import Estimator, Joint, Places
 from animatry.information.integrated import moments
-from animatry.information.integrated.rank import DOUBTFUL, SINGULAR
+from animatry.information.integrated.rank import DOUBTFUL, SINGULAR, Singular
 from animatry.information.sample import Sample
 from animatry.progress import Advance, ignore
 
@@ -21,7 +21,7 @@ _CAUSES = (
 @dataclass(frozen=True)
 class Gaussian(Estimator):
     """One that `prunes` refuses singular data only where the information is infinite. It drops a
-    column that is fixed by the condition and the rest of its own variable, which changes nothing."""
+    column that the condition and the rest of its own variable fix, which changes nothing."""
 
     prunes: bool = False
 
@@ -51,9 +51,7 @@ class Covariance(Joint):
     def entropy(self, a: Places) -> float:
         columns, rows = self._sample.columns(a), len(self._sample)
         if self._constant[columns].any():
-            raise Unestimable(
-                "a channel is constant, so its differential entropy is minus infinity"
-            )
+            raise Singular("a channel is constant, so its differential entropy is minus infinity")
         self._require_full_rank(columns)
         sizes = np.log(self._moments.spread[columns]) + np.log(self._moments.scale[columns])
         each = math.log(2 * math.pi * math.e * rows / (rows - 1))
@@ -72,7 +70,9 @@ class Covariance(Joint):
         """The columns of some variables that count, beside those `known`."""
         kept: list[int] = []
         for column in self._sample.columns(variables):
-            if not self._constant[column] and not (self._prunes and self._fixed(column, known + kept)):
+            if not self._constant[column] and not (
+                self._prunes and self._fixed(column, known + kept)
+            ):
                 kept.append(column)
         return kept
 
@@ -89,7 +89,7 @@ class Covariance(Joint):
     def _require_full_rank(self, columns: list[int]) -> None:
         values = np.linalg.eigvalsh(self._correlation(columns))
         if lost := np.count_nonzero(~(values >= SINGULAR * values[-1])):
-            raise Unestimable(
+            raise Singular(
                 f"the data are singular: {len(values)} columns have rank {len(values) - lost}, "
                 f"since {_CAUSES}. Leave out a channel for each lost rank"
             )

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from animatry import machine
 from animatry.budget import Budget, Cost
-from animatry.information.estimators.estimator import Estimator, Joint, Places, Unestimable
+from animatry.information.estimators.estimator import Estimator, Joint, Places
+from animatry.information.rows import Unestimable
 from animatry.information.sample import Sample
 from animatry.progress import Advance, ignore
 
@@ -105,7 +106,7 @@ class Cloud(Joint):
         nats = float(own + in_z - in_xz - in_yz)
         if nats > max(1, in_z - own - 1):
             self.doubts.append(
-                "the value is near the most that so few rows can show. If one signal determines the "
+                "the value is near the most that so few rows can show. If one signal fixes the "
                 "other, the true value is infinite: use bins= to measure at a stated resolution"
             )
         return nats
