@@ -4,7 +4,7 @@ A *moment* is one recorded update. Its *context* is a row with the whole state b
 the inputs that it read.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -89,6 +89,7 @@ class Counterfactuals:
     ) -> None:
         self._controller, self._seed = controller, seed
         inputs, neurons, links = controller.inputs, controller.neurons, controller.wiring
+        self._update: Callable[[Floats, Floats], Floats]
         if isinstance(controller, Network):
             step, self._stepper = network_update(controller), None
             self._update = lambda states, stimuli: step(states[None], stimuli)[0]
@@ -196,7 +197,8 @@ class Counterfactuals:
             after = self._update(flat[:, : self._size], flat[:, self._size :])
             heights = [(unit.height(after[:, unit.written]), unit.rounding) for unit in units]
             sides = [side for height, r in heights for side in (height < -r, height > r)]
-            return np.reshape(sides, (len(sides), len(states), repeats, -1)).mean(axis=3).T
+            counted = np.reshape(sides, (len(sides), len(states), repeats, -1))
+            return np.asarray(counted.mean(axis=3).T)
 
         count, at_once = 1 << len(sources), max(1, _VALUES_AT_ONCE // draws.size)
         chunks = (np.arange(i, min(i + at_once, count)) for i in range(0, count, at_once))

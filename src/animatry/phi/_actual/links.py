@@ -1,12 +1,13 @@
 """Causal links, and their ways out as text and rows."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from animatry.phi._actual.transition import by_size, members
+from animatry.phi._actual.transition import by_size, ranks
 from animatry.phi.substrate import Units
 from animatry.phi.tpms import Floats
 
@@ -26,15 +27,24 @@ def listed(
     strengths: Floats, winners: NDArray[np.int64], own: Units, others: Units
 ) -> tuple[Link, ...]:
     """The links that the kernels found, among the occurrences of `own` and purviews of `others`."""
-    purviews: dict[int, list[Units]] = {}
-    for occurrence, purview in winners.tolist():
-        purviews.setdefault(occurrence, []).append(members(purview, others))
+    (occurrences, rank), purviews = _sets(own), _sets(others)[0]
+    tied: dict[int, tuple[Units, ...]] = {}
+    for mask, purview in winners.tolist():
+        found: tuple[Units, ...] = (purviews[purview],)
+        tied[mask] = tuple(sorted(tied[mask] + found, key=by_size)) if mask in tied else found
     alphas = strengths.tolist()
-    found = [
-        Link(members(mask, own), alphas[mask], tuple(sorted(tied, key=by_size)))
-        for mask, tied in purviews.items()
-    ]
-    return tuple(sorted(found, key=lambda link: by_size(link.occurrence)))
+    return tuple(
+        [Link(occurrences[m], alphas[m], tied[m]) for m in sorted(tied, key=rank.__getitem__)]
+    )
+
+
+@lru_cache(32)
+def _sets(units: Units) -> tuple[list[Units], list[int]]:
+    """The set of each bit mask, and its place in the order of sets."""
+    sets: list[Units] = [()]
+    for unit in units:
+        sets += [(*earlier, unit) for earlier in sets]
+    return sets, ranks(len(units)).tolist()
 
 
 def named(links: Iterable[Link], labels: tuple[str, ...]) -> list[tuple[str, float, str]]:

@@ -14,9 +14,16 @@ from animatry.phi._actual import costs, plots
 from animatry.phi._actual.account import FEWER, Account, account, tables_of
 from animatry.phi._actual.kernels import TIE, Floats, Ints
 from animatry.phi._actual.pace import Means, Pace
-from animatry.phi._actual.transition import Background, Partitions, Transition, members, transition
-from animatry.phi.substrate import Units
-from animatry.phi.tpms import possible, state_table
+from animatry.phi._actual.transition import (
+    Background,
+    Partitions,
+    Transition,
+    members,
+    ranks,
+    transition,
+)
+from animatry.phi.substrate import Units, offsets
+from animatry.phi.tpms import possible
 from animatry.result import Result, aligned, frame, number
 from animatry.signals.labels import Nodes
 
@@ -207,10 +214,7 @@ def _order(whole: Transition, masks: Ints, values: Floats) -> Ints:
     level[falling] = np.cumsum(np.diff(values[falling], prepend=np.inf) < -TIE)
     keys, in_network = [], []
     for units, column in zip(whole.sides("effect"), masks.T, strict=True):
-        bits = state_table(len(units))
-        # Of two sets of one size, the first is the one that has the first unit that they differ in.
-        rank = (bits.sum(axis=1) << len(units)) - bits @ (1 << np.arange(len(units)))[::-1]
-        keys.append(rank[column])
-        in_network.append((bits @ (1 << np.array(units)))[column])
+        keys.append(ranks(len(units))[column])
+        in_network.append(offsets(units)[column])
     together = np.bitwise_count(in_network[0] | in_network[1]).astype(np.int64)
     return np.lexsort((keys[1], keys[0], -together, level))

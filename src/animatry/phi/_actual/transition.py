@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, Literal, get_args
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from animatry.phi.substrate import System, Units, bit_string, checked_state, offsets, system
-from animatry.phi.tpms import Floats, possible
+from animatry.phi.tpms import Floats, possible, state_table
 from animatry.signals.labels import Nodes, select
 
 Background = Literal["fixed", "noised"]
@@ -175,7 +174,6 @@ def require_one_of(choices: tuple[str, ...], given: str, name: str) -> None:
         raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {given!r}")
 
 
-@lru_cache(2**12)
 def members(mask: int, units: Units) -> Units:
     """The units that a bit mask picks."""
     return tuple(unit for bit, unit in enumerate(units) if mask >> bit & 1)
@@ -184,3 +182,10 @@ def members(mask: int, units: Units) -> Units:
 def by_size(units: Units) -> tuple[int, Units]:
     """The order in which sets are listed."""
     return len(units), units
+
+
+def ranks(units: int) -> NDArray[np.int64]:
+    """For each bit mask of so many units, a number that rises in that order."""
+    bits = state_table(units)
+    # Of two sets of one size, the first is the one that has the first unit that they differ in.
+    return np.asarray((bits.sum(axis=1) << units) - bits @ (1 << np.arange(units))[::-1])
