@@ -63,7 +63,7 @@ def figure(table):
     sheet, axes = panels(2, 2, (4.2, 2.5))
     for (way, task), ax in zip(((w, t) for w in WAYS for t in TASKS), axes, strict=True):
         for place, brain in enumerate(BRAINS):
-            runs = table.query("task == @task and way == @way and brain == @brain")
+            runs = table[(table.task == task) & (table.way == way) & (table.brain == brain)]
             ends, values = place + np.array([-0.3, 0.3]), runs[["first", "last"]]
             ax.plot(ends, values.T, color="#BBBBBB", linewidth=0.6)
             ax.plot(ends, values.mean(), "o-", color="#0072B2")
