@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from animatry import phi
+
 
 def reference(name, keep=lambda case: True):
     lines = (Path(__file__).parent / "reference" / f"{name}.jsonl").read_text().splitlines()
@@ -73,3 +75,16 @@ def assert_links(found, wanted):
     sets = [(tuple(e["occurrence"]), tuple(map(tuple, e["purviews"]))) for e in wanted]
     assert [(link.occurrence, link.purviews) for link in found] == sets
     assert [link.alpha for link in found] == pytest.approx([e["alpha"] for e in wanted], abs=1e-9)
+
+
+def yeast():
+    """The TPM of the fission yeast's cell cycle (Davidich and Bornholdt 2008), and its resting
+    state. The units are SK, Cdc2/13, Ste9, Rum1, Slp1, Cdc2/13*, Wee1, Cdc25 and PP."""
+    weights = np.zeros((9, 9))
+    inhibits = [0, 2, 3], [2, 3, 6], [1, 5], [1, 5], [1, 4, 5], [2, 3], [5], [], [7, 8]
+    excites = [], [7], [], [], [8], [4], [], [5], [2, 3, 6]
+    for unit in range(9):
+        weights[unit, inhibits[unit]], weights[unit, excites[unit]] = -1, 1
+    thresholds = 0, -0.5, 0, 0, 0, 0.5, 0, 0, 0
+    tpm = phi.tpm_from_weights(weights, thresholds, at_threshold="keep")
+    return tpm, (0, 0, 1, 1, 0, 0, 1, 0, 0)

@@ -10,7 +10,9 @@ from animatry.phi._actual.links import Link
 from animatry.phi._actual.nexus import Nexus, Subtransition, nexus
 from animatry.phi._actual.transition import ImpossibleTransition
 from animatry.phi._iit3 import iit3
-from animatry.phi._iit3.result import Concept, Cut, IIT3Result
+from animatry.phi._iit3.inspection import Concept
+from animatry.phi._iit3.result import IIT3Result
+from animatry.phi._iit3.severed import Cut, IIT3Cut
 from animatry.phi._iit4 import iit4
 from animatry.phi._iit4.result import Block, IIT4Result
 from animatry.phi._macro.batches import grain_batch
@@ -23,6 +25,7 @@ from animatry.phi._macro.intrinsic import IntrinsicResult, intrinsic
 from animatry.phi._macro.ranking import BestGrain
 from animatry.phi._macro.search import best_grain
 from animatry.phi.batches import batch
+from animatry.phi.circuits import tpm_from_gates, tpm_from_weights
 from animatry.phi.complexes import complexes, major_complex
 from animatry.phi.files import LoadedTPM, read_cm, read_tpm
 from animatry.phi.inspection import Inspection, Part, Partitioned, Repertoire
@@ -61,6 +64,7 @@ __all__ = [
     "Group",
     "GroupResults",
     "HiddenRatio",
+    "IIT3Cut",
     "IIT3Result",
     "IIT4Result",
     "ImpossibleTransition",
@@ -106,4 +110,6 @@ __all__ = [
     "read_tpm",
     "surrogate",
     "time_average",
+    "tpm_from_gates",
+    "tpm_from_weights",
 ]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from numpy.typing import ArrayLike
 
-from animatry.phi._iit3.inspection import IIT3Inspection
+from animatry.phi._iit3.severed import IIT3System
 from animatry.phi.inspection import Inspection
 from animatry.phi.quantities import IIT3, named
 from animatry.phi.substrate import system
@@ -28,5 +28,5 @@ def inspect(
     quantity.check_cm(cm)
     chosen = system(tpm, state, cm, nodes, labels)
     if quantity is IIT3:
-        return IIT3Inspection(chosen)
+        return IIT3System(chosen)
     raise ValueError(f"{quantity.theory} cannot be inspected")

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 
 from numpy.typing import ArrayLike
 
-from animatry.phi._iit3.result import Cut, IIT3Result
+from animatry.phi._iit3.result import IIT3Result
+from animatry.phi._iit3.severed import Cut
 from animatry.phi.quantities import IIT3
 from animatry.phi.substrate import System, system
 from animatry.progress import Advance, Monitor

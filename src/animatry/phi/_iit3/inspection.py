@@ -1,21 +1,69 @@
 """IIT 3.0, one mechanism at a time."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from animatry.phi.inspection import Direction, Inspection, Part, Partitioned, Repertoire
 from animatry.phi.quantities import IIT3
-from animatry.phi.substrate import System, Units
+from animatry.phi.substrate import Distinction, System, Units
 from animatry.phi.tpms import Floats, possible
+
+
+@dataclass(frozen=True, eq=False)
+class Concept(Distinction):
+    """A mechanism with its core cause and effect, and their repertoires.
+
+    A repertoire is a distribution over its purview's states, the first unit changing fastest.
+    `tied_causes` and `tied_effects` are the other purviews that have the same φ.
+    """
+
+    cause_repertoire: Floats = field(repr=False)
+    effect_repertoire: Floats = field(repr=False)
+    tied_causes: tuple[Units, ...]
+    tied_effects: tuple[Units, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        sides = ("cause_repertoire", "effect_repertoire")
+        return vars(self) | {side: getattr(self, side).tolist() for side in sides}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class IIT3Inspection(Inspection):
     measure: ClassVar[str] = IIT3.name
     system: System
+
+    @cached_property
+    def concepts(self) -> tuple[Concept, ...]:
+        """The concepts, by size of mechanism and then in order of units."""
+        from animatry.phi._iit3.cuts import CutSearch
+
+        if not self.system.nodes:
+            return ()
+        search, units = CutSearch(self.system), self.system.subsets()
+        search.unfold(0, 1)
+        found = []
+        for mask, record in enumerate(search.work.concepts[0].tolist()):
+            phi, cause_phi, effect_phi, cause, effect, *_ = record
+            if not phi:
+                continue
+            causes, effects = search.winners(0, mask)
+            found.append(
+                Concept(
+                    units[mask],
+                    phi / 1e6,
+                    units[cause],
+                    cause_phi / 1e6,
+                    units[effect],
+                    effect_phi / 1e6,
+                    *search.repertoires(mask, cause, effect),
+                    tied_causes=tuple(units[other] for other in causes if other != cause),
+                    tied_effects=tuple(units[other] for other in effects if other != effect),
+                )
+            )
+        return tuple(sorted(found, key=lambda each: (len(each.mechanism), each.mechanism)))
 
     @cached_property
     def _chances(self) -> Floats:

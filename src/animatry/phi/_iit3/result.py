@@ -1,15 +1,14 @@
 """What `iit3` returns."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 from animatry.phi import plots
-from animatry.phi._iit3.inspection import IIT3Inspection
+from animatry.phi._iit3.inspection import Concept
+from animatry.phi._iit3.severed import Cut, IIT3System
 from animatry.phi.quantities import IIT3
-from animatry.phi.substrate import Distinction, Units
+from animatry.phi.substrate import Units
 from animatry.phi.ties import Allowance, PhiRange
-from animatry.phi.tpms import Floats
 from animatry.progress import Monitor
 from animatry.result import Result, aligned, frame, number
 
@@ -18,29 +17,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class Cut(NamedTuple):
-    """The connections from `senders` to `receivers` are replaced by noise."""
-
-    senders: Units
-    receivers: Units
-
-
-@dataclass(frozen=True, eq=False)
-class Concept(Distinction):
-    """A mechanism with its core cause and effect, and their repertoires.
-
-    A repertoire is a distribution over its purview's states, the first unit changing fastest.
-    `tied_causes` and `tied_effects` are the other purviews that have the same φ.
-    """
-
-    cause_repertoire: Floats = field(repr=False)
-    effect_repertoire: Floats = field(repr=False)
-    tied_causes: tuple[Units, ...]
-    tied_effects: tuple[Units, ...]
-
-
 @dataclass(frozen=True, eq=False, repr=False)
-class IIT3Result(IIT3Inspection, Result):
+class IIT3Result(IIT3System, Result):
     """Φ of one system in one state.
 
     Attributes:
@@ -63,36 +41,6 @@ class IIT3Result(IIT3Inspection, Result):
     @property
     def nodes(self) -> Units:
         return self.system.nodes
-
-    @cached_property
-    def concepts(self) -> tuple[Concept, ...]:
-        """The intact system's concepts, by size of mechanism and then in order of units."""
-        from animatry.phi._iit3.cuts import CutSearch
-
-        if not self.nodes:
-            return ()
-        search, units = CutSearch(self.system), self.system.subsets()
-        search.unfold(0, 1)
-        found = []
-        for mask, record in enumerate(search.work.concepts[0].tolist()):
-            phi, cause_phi, effect_phi, cause, effect, *_ = record
-            if not phi:
-                continue
-            causes, effects = search.winners(0, mask)
-            found.append(
-                Concept(
-                    units[mask],
-                    phi / 1e6,
-                    units[cause],
-                    cause_phi / 1e6,
-                    units[effect],
-                    effect_phi / 1e6,
-                    *search.repertoires(mask, cause, effect),
-                    tied_causes=tuple(units[other] for other in causes if other != cause),
-                    tied_effects=tuple(units[other] for other in effects if other != effect),
-                )
-            )
-        return tuple(sorted(found, key=lambda each: (len(each.mechanism), each.mechanism)))
 
     def phi_range(
         self,
@@ -130,14 +78,7 @@ class IIT3Result(IIT3Inspection, Result):
             "averaged_out": self.system.omitted(),
             **self.system.to_dict(),
             "cut": self.cut and self.cut._asdict(),
-            "concepts": [
-                vars(each)
-                | {
-                    "cause_repertoire": each.cause_repertoire.tolist(),
-                    "effect_repertoire": each.effect_repertoire.tolist(),
-                }
-                for each in self.concepts
-            ],
+            "concepts": [each.to_dict() for each in self.concepts],
         }
 
     def to_frame(self) -> "pd.DataFrame":

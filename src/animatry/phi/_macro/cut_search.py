@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from animatry.budget import Budget, Cost
-from animatry.phi._iit3.result import Cut
+from animatry.phi._iit3.severed import Cut
 from animatry.phi._macro import costs
 from animatry.phi._macro.grains import Grain
 from animatry.phi._macro.layouts import layout

@@ -9,7 +9,9 @@ from numpy.typing import ArrayLike
 
 from animatry.budget import GIGABYTES, HOURS, Budget
 from animatry.phi import plots
-from animatry.phi._iit3.result import Concept, Cut, IIT3Result
+from animatry.phi._iit3.inspection import Concept
+from animatry.phi._iit3.result import IIT3Result
+from animatry.phi._iit3.severed import Cut
 from animatry.phi._macro.cut_search import CutSearch
 from animatry.phi._macro.grains import Grain, Parts, checked_grain
 from animatry.phi._macro.threads import check_workers
