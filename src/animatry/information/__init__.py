@@ -10,11 +10,11 @@ from animatry.information.dynamics import (
     storage,
     transfer_entropy,
 )
-from animatry.information.integrated.correlations import Covariances
+from animatry.information.integrated.covariances import Covariances
 from animatry.information.integrated.integration import integration
-from animatry.information.integrated.rank import Singular
 from animatry.information.integrated.result import Integration
 from animatry.information.parts import Decomposition, decomposition
+from animatry.information.rank import Singular
 from animatry.information.value import Baseline, Value
 
 __all__ = [

@@ -42,7 +42,7 @@ def _channels_of(data: Any, chosen: Mapping[str, Any], axes: Axes | None) -> dic
     wanted = list(dict.fromkeys(channel for channels in lists.values() for channel in channels))
     if not all(lists.values()) or not all(isinstance(c, str | int | np.integer) for c in wanted):
         raise ValueError("with data=, each signal is the name or number of a channel, or a list")
-    recording = _one_group(as_recording(data, wanted, axes))
+    recording = one_group(as_recording(data, wanted, axes))
     found: dict[str, Trials] = {}
     for name, channels in lists.items():
         places = select(map(wanted.index, channels), ("",) * len(wanted), "channel")
@@ -63,7 +63,7 @@ def _trials(name: str, signal: Signal, axes: Axes | None) -> Trials:
     axes = None if _by_trial(axes) else axes
     if isinstance(signal, np.ndarray):
         return as_trials(signal, axes)
-    return _one_group(as_recording(signal, axes=axes)).trials
+    return one_group(as_recording(signal, axes=axes)).trials
 
 
 def _is_one_channel(signal: Signal) -> bool:
@@ -98,7 +98,7 @@ def _column(values: Any, name: str) -> NDArray[Any]:
     return np.asarray(array[:, None])
 
 
-def _one_group(recording: Recording) -> Recording:
+def one_group(recording: Recording) -> Recording:
     if len(groups := list(recording.groups())) > 1:
         raise ValueError(
             f"the recording has {len(groups)} groups, such as {groups[0]}, and differences between "

@@ -7,8 +7,9 @@ import pytest
 
 from animatry.budget import OverBudget
 from animatry.information import Covariances, Singular, integration
-from animatry.information.integrated import decoding, geometry
-from animatry.information.integrated.moments import standardised
+from animatry.information.integrated import decoding, geometry, search
+from animatry.information.integrated.system import System
+from animatry.information.moments import standardised
 from tests.information.integrated import plain
 
 MEASURES = list(plain.MEASURES)
@@ -47,22 +48,52 @@ def test_the_bounds_on_phi_star_hold_from_any_start(seed):
     betas = np.geomspace(1e-3, 1e3, 25)
     orders = np.tile(np.concatenate(parts), (len(betas), 1))
     edges = np.tile(np.cumsum([0, *map(len, parts)]), (len(betas), 1))
-    low, high, _ = decoding.bounds(standardised(joint), orders, edges, betas).T
+    found = decoding.derivatives(standardised(joint), orders, edges, betas)
+    low, high, _ = decoding.bounds(found, betas).T
     decoded = plain.information(joint) - plain.phi_star(joint, parts)
     assert (low <= decoded + 1e-10).all() and (high >= decoded - 1e-10).all()
 
 
 @pytest.mark.parametrize("measure", MEASURES)
-@pytest.mark.parametrize(("search", "n"), [("exhaustive", 5), ("queyranne", 9)])
-def test_a_search_finds_what_the_plain_one_does(measure, search, n):
+@pytest.mark.parametrize(("way", "n"), [("exhaustive", 5), ("queyranne", 9)])
+def test_a_search_finds_what_the_plain_one_does(measure, way, n):
     wild = random_system(np.random.default_rng(n), n)[0] + 3 * np.eye(2 * n)
     for joint in plain.modular(n, 0), plain.modular(n, 1, between=0.01), wild:
         f = plain.across(measure, joint)
-        side = getattr(plain, search)(f, n)
-        found = nats(joint, measure, search=search, workers=1)
+        side = getattr(plain, way)(f, n)
+        found = nats(joint, measure, search=way, workers=1)
         assert found.partition[1] == tuple(sorted(side))
         assert found.value == pytest.approx(f(side), abs=1e-8)
-        assert found.upper_bound == (search == "queyranne" and measure != "mi")
+        assert found.upper_bound == (way == "queyranne" and measure != "mi")
+
+
+@pytest.mark.parametrize("noise", [1, 1e-3])
+def test_the_short_cut_to_neighbouring_cuts_brackets_them(noise):
+    rng = np.random.default_rng(0)
+    series = plain.simulated(6, 2000, 0) @ rng.normal(size=(6, 48))
+    series += noise * series.std() * rng.normal(size=series.shape)
+    system, side = System(np.corrcoef(series[:-1].T, series[1:].T)), np.arange(48) % 4 // 3
+    parts = np.tile(side, (30, 1))
+    for row, size in zip(parts, [1] * 15 + [2] * 14 + [20], strict=True):
+        row[rng.choice(np.flatnonzero(side == 0), size, replace=False)] = 1
+    near, direct = system.phi_star_near(side, parts, 0.9), system.phi_star(parts, np.full(30, 0.9))
+    assert np.isnan(near[-1]).all()
+    assert (near[:-1, 0] <= direct[:-1, 0]).all() and (near[:-1, 1] >= direct[:-1, 1]).all()
+    assert near[:-1] == pytest.approx(direct[:-1], abs=1e-7 / noise**1.6)
+
+
+def test_a_search_that_takes_short_cuts_makes_every_choice_as_the_plain_one(monkeypatch):
+    joint, computed, exact = plain.modular(30, 5), set(), search._Known.least
+
+    def least(self, placed, groups, *rest):
+        computed.update(placed | group for group in groups)
+        return exact(self, placed, groups, *rest)
+
+    monkeypatch.setattr(search._Known, "least", least)
+    found, f, asked = nats(joint, "phi_star"), plain.across("phi_star", joint), set()
+    side = plain.queyranne(lambda side: asked.add(side) or f(side), 30)
+    assert found.partition[1] == tuple(sorted(side))
+    assert computed == {sum(1 << channel for channel in side) for side in asked if 0 in side}
 
 
 def test_a_search_of_many_batches_finds_two_separate_modules():
@@ -83,7 +114,7 @@ def test_threads_change_nothing(measure):
 
 
 @pytest.mark.filterwarnings("ignore:the data are nearly singular")
-def test_quasi_newton_steps_finish_what_sweeps_cannot():
+def test_phi_g_converges_where_plain_sweeps_crawl():
     rng = np.random.default_rng(0)
     past = rng.normal(size=(300, 4))
     present = past @ rng.normal(size=(4, 4)) + 0.01 * rng.normal(size=(300, 4))
@@ -93,6 +124,14 @@ def test_quasi_newton_steps_finish_what_sweeps_cannot():
     converged = plain.phi_g(joint, parts)
     assert plain.phi_g(joint, parts, sweeps=geometry._SWEEPS) > converged + 1e-6
     assert converged - 1e-7 < nats(joint, "phi_g", parts).value < converged + 1e-9
+
+    root = np.linalg.cholesky(joint)
+    past, missed, noise = root[:4, :4].copy(), root[4:, :4].copy(), root[4:, 4:] @ root[4:, 4:].T
+    missed -= plain.regression(joint, parts)[0] @ past
+    for _ in range(5):
+        missed, _ = geometry._quasi_newton(past, missed, noise, np.array([0, 2, 4]))
+    reached = np.linalg.slogdet(noise + missed @ missed.T)[1] - np.linalg.slogdet(noise)[1]
+    assert reached / 2 == pytest.approx(converged, abs=1e-6)
 
 
 @pytest.mark.parametrize("measure", MEASURES)
@@ -121,6 +160,7 @@ def test_rows_neither_cross_trials_nor_hold_gaps():
 def test_axes_and_channels_choose_the_data():
     usual = integration(SERIES[:, [3, 1, 0]]).value
     assert integration(SERIES.T, axes="channel,sample", channels=[3, 1, 0]).value == usual
+    assert integration(SERIES, lag="8 ms", rate=250).value == integration(SERIES, lag=2).value
     data = Covariances(*plain.blocks(np.cov(SERIES[:-1].T, SERIES[1:].T)), labels=list("wxyz"))
     assert integration(data, channels=["z", "x", "w"]).value == pytest.approx(usual)
 

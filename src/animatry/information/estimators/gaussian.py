@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from animatry.budget import Budget, Cost
+from animatry.information import moments
 from animatry.information.estimators.estimator import Estimator, Joint, Places
-from animatry.information.integrated import moments
-from animatry.information.integrated.rank import DOUBTFUL, SINGULAR, Singular
+from animatry.information.rank import DOUBTFUL, SINGULAR, Singular
 from animatry.information.sample import Sample
 from animatry.progress import Advance, ignore
 

@@ -12,6 +12,7 @@ TIE = 1e-10  # nats
 
 _CLOSED = 1e-13
 _MOST_ROUNDS = 200
+_FEW = 4
 _LEAST_JOB, _LONGEST_JOB = 5e-4, 0.1  # seconds
 
 
@@ -34,6 +35,15 @@ class Cuts:
         each = self.pool.map if self.pool else map
         shares = np.array_split(parts, jobs), np.array_split(hints, jobs)
         return np.vstack(list(each(self._bounds, *shares)))
+
+    def bounds_near(self, side: Parts, parts: Parts, hint: float) -> Floats:
+        """`bounds` for cuts whose part 1 is `side` and a few channels more."""
+        if not self.quantity.near or len(parts) < _FEW:
+            return self.bounds(parts, hint)
+        table = self.quantity.near(self.system, side, parts, hint)
+        if (missing := np.isnan(table).any(axis=1)).any():
+            table[missing] = self.bounds(parts[missing], hint)
+        return table
 
     def values(self, parts: Parts) -> Floats:
         table = self.bounds(parts)

@@ -35,11 +35,24 @@ Places = NDArray[np.intp]
 _NO_MEMORY = 1e-13  # Ĩ is of the order of the trace of K.
 
 
-@kernel
-def bounds(joint: Matrix, orders: Places, edges: Places, betas: NDArray[np.float64]) -> Matrix:
-    """For each partition, a lower and an upper bound on the greatest Ĩ, and a better β.
+def bounds(found: Matrix, betas: NDArray[np.float64] | float) -> Matrix:
+    """From `derivatives`, a lower and an upper bound on the greatest Ĩ, and a better β.
 
     The better β lies between the one given and the best, so repeating closes the bounds.
+    """
+    value, slope, bend = found.T
+    # Only rounding can leave no bend, where K is all but 0 and so is Ĩ.
+    step = np.divide(slope, bend, out=np.zeros(len(bend)), where=bend > 0)
+    root = np.sqrt(np.maximum(1 - 2 * step, 0))
+    steady, falling = slope * step / 2, np.where(root > 0, bend * (1 - root) ** 2 / 2, np.inf)
+    better = betas * np.maximum(1 + step, 1) / np.maximum(root, 1)
+    low, high = value + np.minimum(steady, falling), value + np.maximum(steady, falling)
+    return np.column_stack([low, high, better])
+
+
+@kernel
+def derivatives(joint: Matrix, orders: Places, edges: Places, betas: NDArray[np.float64]) -> Matrix:
+    """For each partition Ĩ, its slope and its bend (minus its curvature), against a factor on β.
 
     Args:
         joint: The correlations of the past and the present, (2n, 2n).
@@ -51,7 +64,7 @@ def bounds(joint: Matrix, orders: Places, edges: Places, betas: NDArray[np.float
     found = np.empty((len(orders), 3))
     for row in range(len(orders)):
         _whiten(joint, orders[row], edges[row], predicted, present, work, spare)
-        found[row, 0], found[row, 1], found[row, 2] = _bracket(
+        found[row, 0], found[row, 1], found[row, 2] = _derivatives(
             predicted, present, edges[row], betas[row], work[:n, :n], spare
         )
     return found
@@ -107,7 +120,7 @@ def _copy(out: Matrix, block: Matrix) -> None:
 
 
 @lean_helper
-def _bracket(
+def _derivatives(
     predicted: Matrix, present: Matrix, edges: Places, beta: float, r: Matrix, spare: Matrix
 ) -> tuple[float, float, float]:
     """With R = (Id + βK)⁻¹, everything is a trace of a power of R, alone or with Δ = S − Id − K.
@@ -121,7 +134,7 @@ def _bracket(
         r[j, j] += 1.0
         memory += predicted[j, j]
     if memory < _NO_MEMORY:
-        return 0.0, 0.0, beta
+        return 0.0, 0.0, 0.0
     for part in range(1, len(edges) - 1):
         for j in range(edges[part]):
             for i in range(np.uintp(edges[part]), np.uintp(edges[part + 1])):
@@ -148,16 +161,8 @@ def _bracket(
                 delta2 += present[i, j] * square[i, j]
                 delta3 += present[i, j] * spare[i, j]
 
-    # The derivatives are with respect to a factor on β.
     extra = beta - 1
     value += beta * delta1 + extra * (r1 - n) / 2
     slope = beta * delta2 + extra * (r2 - n) / 2
     bend = (n - r2) / 2 + extra * (r2 - r3) + 2 * beta * (delta2 - delta3)
-    if not bend > 0:  # Only rounding can do this, where K is all but 0.
-        return value, value, beta
-    steady = slope**2 / (2 * bend)
-    root = np.sqrt(max(1 - 2 * slope / bend, 0.0))
-    falling = bend * (1 - root) ** 2 / 2 if root > 0 else np.inf
-    if slope > 0:
-        return value + steady, value + falling, beta * (1 + slope / bend)
-    return value + falling, value + steady, beta / root
+    return value, slope, bend

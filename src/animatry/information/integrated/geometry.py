@@ -11,10 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from animatry.information.integrated.lapack import (
+    LEFT,
     PLAIN,
     RIGHT,
+    TURNED,
     Matrix,
     divide,
+    dot,
     factor,
     gram,
     half_log_det,
@@ -26,6 +29,9 @@ from animatry.lanes.cache import kernel, lean_helper
 Places = NDArray[np.intp]
 
 _SETTLED = 1e-12  # nats gained in a sweep
+_CRAWL = 1e-2
+_MEMORY = 16
+_RIDGE = 1e-10
 _SWEEPS = 300
 _ROUNDS = 50
 
@@ -61,15 +67,22 @@ def _sweeps(
 ) -> tuple[float, int]:
     """Refit each part in turn, given the others' residuals, which never raises the determinant.
 
+    Once sweeps gain little, each starts from Anderson's extrapolation of those before. One that
+    gains nothing so is undone, and only a plain sweep can end the descent.
+
     Args:
         missed: Z, which is changed in place. If `fresh` it is B, and each part is first fitted
             alone.
     """
     n = len(past)
-    stack, work, members = scratch(2 * n), scratch(2 * n), np.empty(2 * n, np.intp)
-    value, sweep = np.inf, 0
+    stack, work, members = scratch(2 * n), scratch(2 * n + _MEMORY), np.empty(2 * n, np.intp)
+    ends, steps = np.empty((_MEMORY, n * n)), np.empty((_MEMORY, n * n))
+    products, z, begun = np.empty((_MEMORY, _MEMORY)), missed.reshape(n * n), np.empty(n * n)
+    best, value, sweep, held = np.inf, np.inf, 0, 0
     for sweep in range(0 if fresh else 1, _SWEEPS + 1):
-        before = value
+        if held > 1:
+            _extrapolate(z, ends[: min(held, _MEMORY)], products, work)
+        _copy(begun, z)
         for part in range(len(edges) - 1):
             start, stop = edges[part], edges[part + 1]
             others = 0
@@ -78,9 +91,59 @@ def _sweeps(
                     members[others] = channel
                     others += 1
             value = _refit(past, missed, noise, members[:others], start, stop, stack, work)
-        if sweep > 1 and not before - value >= _SETTLED:
-            break
-    return value, sweep
+        gain = best - value
+        if gain >= _SETTLED:
+            best = value if sweep else np.inf
+            if held or gain < _CRAWL:
+                _remember(z, begun, held, ends, steps, products)
+                held += 1
+        elif held > 1:
+            _copy(z, ends[(held - 1) % _MEMORY])
+            held = 0
+        else:
+            return value, sweep
+    return best, sweep
+
+
+@lean_helper
+def _remember(
+    z: Matrix, begun: Matrix, held: int, ends: Matrix, steps: Matrix, products: Matrix
+) -> None:
+    """Note where a sweep ended, its step, and that step's products with the others."""
+    slot = held % _MEMORY
+    for i in range(len(z)):
+        ends[slot, i], steps[slot, i] = z[i], z[i] - begun[i]
+    for other in range(min(held + 1, _MEMORY)):
+        products[slot, other] = products[other, slot] = dot(steps[slot], steps[other])
+
+
+@lean_helper
+def _extrapolate(z: Matrix, ends: Matrix, products: Matrix, work: Matrix) -> None:
+    """Mix the sweeps' ends with the weights, summing to 1, that would best cancel their steps."""
+    k = len(ends)
+    lower, weights = work[:k, :k], work[:k, k : k + 1]
+    for j in range(k):
+        for i in range(j, k):
+            lower[i, j] = products[i, j]
+        lower[j, j] *= 1 + _RIDGE
+        weights[j, 0] = 1.0
+    factor(lower)
+    divide(weights, lower, LEFT, PLAIN)
+    divide(weights, lower, LEFT, TURNED)
+    total = 0.0
+    for j in range(k):
+        total += weights[j, 0]
+    _copy(z, ends[0])
+    for j in range(1, k):
+        weight = weights[j, 0] / total
+        for i in range(len(z)):
+            z[i] += weight * (ends[j, i] - ends[0, i])
+
+
+@lean_helper
+def _copy(out: Matrix, values: Matrix) -> None:
+    for i in range(len(out)):
+        out[i] = values[i]
 
 
 @lean_helper

@@ -6,31 +6,25 @@ from typing import Any
 
 import numpy as np
 
-from animatry.budget import GIGABYTES, HOURS, Budget, Cost
-from animatry.information.integrated import moments, rank
-from animatry.information.integrated.correlations import (
-    Covariances,
-    Shrinkage,
-    check_shrinkage,
-    correlations,
-    lagged_rows,
-    one_group,
-    require_rows,
-)
+from animatry.budget import GIGABYTES, HOURS, Budget
+from animatry.information import rank
+from animatry.information.integrated.covariances import Covariances
+from animatry.information.integrated.data import Data, Shrinkage
 from animatry.information.integrated.partitions import Partition, listed
 from animatry.information.integrated.plan import Plan
 from animatry.information.integrated.result import Integration
 from animatry.information.integrated.search import Search
 from animatry.information.integrated.system import System, named
-from animatry.information.rows import Rows, whole
+from animatry.information.rows import whole
 from animatry.information.units import Unit, per_nat
 from animatry.information.value import Baseline
 from animatry.machine import cores, one_blas_thread
-from animatry.progress import Monitor
+from animatry.progress import Monitor, ignore
 from animatry.signals import surrogates as surrogate_data
 from animatry.signals.axes import Axes
-from animatry.signals.labels import Nodes, select
-from animatry.signals.sources import Source, as_recording
+from animatry.signals.labels import Nodes
+from animatry.signals.rates import Duration
+from animatry.signals.sources import Source
 
 _ADVICE = "Take fewer channels or surrogates, or give a partition"
 
@@ -38,7 +32,7 @@ _ADVICE = "Take fewer channels or surrogates, or give a partition"
 def integration(
     series: Source | Covariances,
     measure: str = "phi_star",
-    lag: int = 1,
+    lag: Duration = 1,
     partition: Partition | None = None,
     *,
     search: Search | None = None,
@@ -46,6 +40,7 @@ def integration(
     unit: Unit = "bits",
     axes: Axes | None = None,
     channels: Nodes | None = None,
+    rate: float | None = None,
     surrogates: int = 0,
     surrogate: surrogate_data.Kind = "shift",
     seed: Any = 0,
@@ -63,7 +58,8 @@ def integration(
             `Covariances`. A row that holds a NaN is left out.
         measure: "phi_star", "phi_g", "phi_r", "whole_minus_sum" ("wms"),
             "stochastic_interaction" ("si") or "mutual_information" between the parts ("mi").
-        lag: The samples from past to present.
+        lag: The samples from past to present; or a time such as "20 ms", if the recording or
+            `rate` says how many samples there are a second.
         partition: Each part's channels, by name or by number among those chosen; or "atomic",
             for each channel alone. By default, the cut in two with the least value.
         search: "exhaustive" or "queyranne". By default every cut is tried up to 16 channels, or
@@ -79,68 +75,39 @@ def integration(
         Singular: The data are too short, or channels are constant or fixed by others.
         OverBudget: The estimated cost is more than `hours` or `gigabytes`.
     """
-    scale, budget, lag = per_nat(unit), Budget(hours, gigabytes), whole("lag", lag)
-    quantity, surrogates = named(measure), whole("surrogates", surrogates, 0)
+    scale, budget, quantity = per_nat(unit), Budget(hours, gigabytes), named(measure)
     workers = cores() if workers is None else whole("workers", workers)
-    rng = np.random.default_rng(seed)
-    check_shrinkage(shrinkage)
-    surrogate_data.check(surrogate)
+    given = Data.of(series, lag, shrinkage, surrogates, surrogate, seed, axes, channels, rate)
+    plan = Plan.of(quantity, given.labels, partition, search, workers)
+    given.require_rows(plan.n)
+    budget.require(given.cost(plan.cost()), str(plan), _ADVICE)
 
-    source: Rows | Covariances
-    if isinstance(series, Covariances):
-        if surrogates or axes is not None or lag != 1:
-            raise ValueError("lag, axes and surrogates are for samples, and these are covariances")
-        every = range(len(series.labels))
-        chosen = select(every if channels is None else channels, series.labels, "channel")
-        source, labels, trials = series, tuple(series.labels[one] for one in chosen), []
-    else:
-        recording = one_group(as_recording(series, channels, axes))
-        trials, labels, chosen = recording.trials, recording.labels, None
-        source = lagged_rows(trials, lag)
-    plan = Plan.of(quantity, labels, partition, search, workers)
-    reading = Cost()
-    if isinstance(source, Rows):
-        require_rows(source, len(labels), shrinkage)
-        reading = moments.cost(len(source), 2 * len(labels))
-    copy = sum(trial.nbytes for trial in trials) if surrogates else 0
-
-    def require(effort: float) -> None:
-        each = reading + plan.cost(effort)
-        seconds = each.seconds * (1 + surrogates) + 1e-9 * copy * surrogates
-        budget.require(Cost(seconds, each.size + copy), str(plan), _ADVICE)
-
-    require(1)
     with _quiet_blas(), Monitor(quantity.title, 1 + surrogates, visible=progress) as monitor:
-        found = correlations(source, labels, shrinkage, chosen)
-        rank.require_full_rank(found.joint, labels)
-        system = System(found.joint)
-        require(plan.effort(system))
+
+        def of_surrogate(made: Data) -> float:
+            rank.require_full_rank(made.joint, made.labels, warn=False)
+            return plan.run(System(made.joint), monitor.advance)[0] * scale
+
+        rank.require_full_rank(given.joint, given.labels)
+        system = System(given.joint)
+        budget.require(given.cost(plan.cost(plan.effort(system))), str(plan), _ADVICE)
         value, parts = plan.run(system, monitor.advance)
-        chance = []
-        for _ in range(surrogates):
-            rows = lagged_rows(surrogate_data.make(trials, surrogate, rng, listed(parts)), lag)
-            try:
-                joint = correlations(rows, labels, found.shrinkage).joint
-                rank.require_full_rank(joint, labels, warn=False)
-            except rank.Singular as error:
-                raise rank.Singular(f"in a surrogate, {error}") from None
-            del rows  # Only one copy of the recording is held at a time.
-            chance.append(plan.run(System(joint), monitor.advance)[0] * scale)
+        chance = list(given.by_chance(of_surrogate, listed(parts), ignore))
     baseline = Baseline(surrogate_data.name(surrogate), np.array(chance), value * scale)
     return Integration(
         value=value * scale,
         measure=quantity.name,
         estimator="gaussian",
         unit=unit,
-        rows=found.rows,
+        rows=given.rows or None,
         baseline=baseline if surrogates else None,
         partition=listed(parts),
-        labels=labels,
+        labels=given.labels,
         search=plan.search,
         upper_bound=plan.upper_bound,
         information=system.information * scale,
-        lag=lag if trials else None,
-        shrinkage=found.shrinkage,
+        lag=given.lag,
+        shrinkage=given.share,
     )
 
 

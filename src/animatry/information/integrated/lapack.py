@@ -104,6 +104,21 @@ def gram(out: Matrix, kept: float, a: Matrix) -> None:
 
 
 @lean_helper
+def dot(a: Matrix, b: Matrix) -> float:
+    """Of two vectors. Four sums at once do not wait on each other, as one would."""
+    first = second = third = fourth = 0.0
+    for block in range(len(a) // 4):
+        i = np.uintp(4 * block)
+        first += a[i] * b[i]
+        second += a[i + np.uintp(1)] * b[i + np.uintp(1)]
+        third += a[i + np.uintp(2)] * b[i + np.uintp(2)]
+        fourth += a[i + np.uintp(3)] * b[i + np.uintp(3)]
+    for rest in range(len(a) // 4 * 4, len(a)):
+        first += a[rest] * b[rest]
+    return (first + second) + (third + fourth)
+
+
+@lean_helper
 def gather(out: Matrix, symmetric: Matrix, members: NDArray[np.intp]) -> None:
     """Copy some rows and columns of a symmetric, row-major matrix to a lower triangle."""
     for j in range(len(members)):

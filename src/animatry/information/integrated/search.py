@@ -56,7 +56,7 @@ def queyranne(cuts: Cuts, advance: Advance) -> Parts:
         placed, hint = groups[0], 1.0
         while len(waiting) > 1:
             offsets = np.array([alone[group] for group in waiting])
-            chosen, hint = known.least([placed | group for group in waiting], offsets, hint)
+            chosen, hint = known.least(placed, waiting, offsets, hint)
             order.append(waiting.pop(chosen))
             placed |= order[-1]
         advance(len(groups) * (len(groups) - 1) / ((n**3 - n) / 3))
@@ -76,11 +76,15 @@ class _Known:
         self._cuts = cuts
         self._bounds: dict[int, list[float]] = {}
 
-    def least(self, sides: list[int], offsets: Floats, hint: float) -> tuple[int, float]:
-        """Which side has the least value less its offset, and a hint for sides like it."""
-        parts = _unpacked(sides, self._cuts.system.n)
+    def least(
+        self, placed: int, groups: list[int], offsets: Floats, hint: float
+    ) -> tuple[int, float]:
+        """The group that, with those placed, has the least value less its offset; and its hint."""
+        sides = [placed | group for group in groups]
+        unpacked = _unpacked([placed, *sides], self._cuts.system.n)
+        parts = unpacked[1:]
         if new := [row for row, side in enumerate(sides) if side not in self._bounds]:
-            found = self._cuts.bounds(parts[new], hint).tolist()
+            found = self._cuts.bounds_near(unpacked[0], parts[new], hint).tolist()
             self._bounds.update(zip([sides[row] for row in new], found, strict=True))
         table = np.array([self._bounds[side] for side in sides])
         chosen = self._cuts.least(parts, table, offsets)

@@ -12,6 +12,10 @@ Parts = NDArray[np.intp]  # For each partition, the part of each channel, counti
 
 _PAST, _PRESENT, _BOTH = (True, False), (False, True), (True, True)
 _USUAL_SWEEPS = 20
+# A neighbourhood costs as much as _BASE cuts, a moved channel _CHANNEL / n of one, and a batch of
+# NumPy's calls as much as a cut of _BATCH channels.
+_BASE, _CHANNEL, _BATCH = 2.3, 10.5, 80
+_MOST_SLACK = 1e-2  # nats
 
 
 class System:
@@ -49,11 +53,36 @@ class System:
 
     def phi_star(self, parts: Parts, betas: Floats) -> Floats:
         """For each partition a lower bound, an upper bound, and a β that would tighten them."""
-        from animatry.information.integrated.decoding import bounds
+        from animatry.information.integrated import decoding
 
-        found = bounds(self.joint, *_arranged(parts), np.ascontiguousarray(betas))
-        found[:, :2] = np.clip(self.information - found[:, 1::-1], 0, self.information)
-        return found
+        found = decoding.derivatives(self.joint, *_arranged(parts), np.ascontiguousarray(betas))
+        return self._undecoded(decoding.bounds(found, betas), 0)
+
+    def phi_star_near(self, side: Parts, parts: Parts, beta: float) -> Floats:
+        """`phi_star`, more loosely, for cuts whose part 1 is `side` and a few channels more.
+
+        A row is NaN if it is quicker, or safer, to take by itself.
+        """
+        from animatry.information.integrated import decoding, neighbours
+
+        table, moved = np.full((len(parts), 3), np.nan), parts > side
+        sizes = moved.sum(axis=1)
+        counts = np.bincount(sizes)
+        calls = (_BATCH / self.n) ** 1.5
+        # What each size of group saves, in cuts that would be taken by themselves.
+        saved = counts * (1 - _CHANNEL / self.n * np.arange(len(counts))) - calls
+        if saved.clip(0).sum() < _BASE + calls or self._slack > _MOST_SLACK:
+            return table
+        around = neighbours.Neighbourhood(self.joint, self._unrelated, side > 0, beta)
+        for size in np.flatnonzero(saved > 0):
+            groups = np.nonzero(moved[sizes == size])[1].reshape(-1, size)
+            table[sizes == size] = decoding.bounds(around.derivatives(groups), beta)
+        return self._undecoded(table, self._slack)
+
+    def _undecoded(self, decoded: Floats, slack: float) -> Floats:
+        """Bounds on Φ*, from those on what is decoded."""
+        lost = self.information - decoded[:, 1::-1] + (-slack, slack)
+        return np.column_stack([lost.clip(0, self.information), decoded[:, 2]])
 
     def phi_g(self, parts: Parts) -> Floats:
         values: Floats = np.array([value for value, _ in self._descents(parts)])
@@ -95,6 +124,18 @@ class System:
         return np.asarray(half.T @ half)
 
     @cached_property
+    def _unrelated(self) -> Floats:
+        from animatry.information.integrated.neighbours import unrelated_root
+
+        return unrelated_root(self.joint)
+
+    @cached_property
+    def _slack(self) -> float:
+        """Far more than rounding costs an update of low rank, which goes as the condition."""
+        least, greatest = np.linalg.eigvalsh(self.joint)[[0, -1]]
+        return float(1e-8 + 10 * np.finfo(float).eps * (greatest / least) ** 1.5)
+
+    @cached_property
     def _noise(self) -> Floats:
         lower = self._root[self.n :, self.n :]
         return lower @ lower.T
@@ -115,6 +156,7 @@ class Quantity:
             them, given a hint for each.
         seconds: The coefficients of 1, n, n² and n³ in the time for one cut of n channels.
         exhaustive: The most channels at which, by default, every cut is tried.
+        near: A short cut to bounds on cuts that lie near one, with NaN where it offers none.
     """
 
     name: str
@@ -122,6 +164,7 @@ class Quantity:
     bounds: Callable[[System, Parts, Floats], Floats]
     seconds: tuple[float, float, float, float]
     exhaustive: int = 16
+    near: Callable[[System, Parts, Parts, float], Floats] | None = None
 
 
 def _outright(measure: Callable[[System, Parts], Floats]) -> Callable[..., Floats]:
@@ -154,7 +197,13 @@ QUANTITIES = {
             (0, 2e-7, 3e-9, 7e-12),
         ),
         Quantity("phi_r", "Φ_R", _outright(System.phi_r), (0, 3e-7, 6e-9, 2e-11)),
-        Quantity("phi_star", "Φ*", System.phi_star, (2e-6, 2e-7, 1.2e-8, 1.3e-10)),
+        Quantity(
+            "phi_star",
+            "Φ*",
+            System.phi_star,
+            (2e-6, 2e-7, 1.2e-8, 1.3e-10),
+            near=System.phi_star_near,
+        ),
         Quantity("phi_g", "Φ_G", _outright(System.phi_g), (2e-5, 5e-6, 3e-7, 3e-9), 12),
     )
 }

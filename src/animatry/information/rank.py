@@ -6,13 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from animatry.information.rows import Unestimable
+
 SINGULAR = 1e-10  # The least eigenvalue, as a share of the greatest.
 DOUBTFUL = 1e-6
 
 _MOST_NAMES = 8
 
 
-class Singular(ValueError):
+class Singular(Unestimable):
     """Some channels are constant, or are fixed by others, so that a Gaussian measure is infinite
     or undefined."""
 
@@ -27,8 +29,14 @@ def require_varying(constant: NDArray[np.bool_], labels: Sequence[str]) -> None:
         )
 
 
-def require_full_rank(joint: NDArray[np.float64], labels: Sequence[str], warn: bool = True) -> None:
-    """Refuse singular correlations of the past and the present, and warn of nearly singular."""
+def require_full_rank(
+    joint: NDArray[np.float64], labels: Sequence[str], warn: bool = True, depth: int = 0
+) -> None:
+    """Refuse singular correlations of the past and the present, and warn of nearly singular.
+
+    Args:
+        depth: The number of calls between the public one and this.
+    """
     least, greatest = np.linalg.eigvalsh(joint)[[0, -1]]
     if not least >= SINGULAR * greatest:
         raise Singular(f"the data are singular: {_cause(joint, labels, SINGULAR * greatest)}")
@@ -37,8 +45,21 @@ def require_full_rank(joint: NDArray[np.float64], labels: Sequence[str], warn: b
             f"the data are nearly singular (the least eigenvalue of their correlations is "
             f"{least / greatest:.0e} of the greatest), so the value may rest on how they were "
             f"rounded. To that precision, {_cause(joint, labels, DOUBTFUL * greatest)}",
-            stacklevel=3,
+            stacklevel=3 + depth,
         )
+
+
+def require_pairs(joint: NDArray[np.float64], labels: Sequence[str], warn: bool = True) -> None:
+    """`require_full_rank` for the pair of channels that comes nearest to being singular."""
+    pairs = np.transpose(np.triu_indices(len(labels), 1))
+    columns = np.hstack([pairs, pairs + len(labels)])
+    blocks = joint[columns[:, :, None], columns[:, None]]
+    # The ratio of least to greatest eigenvalue is at least a tenth of the determinant.
+    suspects = np.flatnonzero(np.linalg.det(blocks) < 10 * DOUBTFUL)
+    if len(suspects):
+        values = np.linalg.eigvalsh(blocks[suspects])
+        worst = suspects[np.argmin(values[:, 0] / values[:, -1])]
+        require_full_rank(blocks[worst], [labels[channel] for channel in pairs[worst]], warn, 2)
 
 
 def _cause(joint: NDArray[np.float64], labels: Sequence[str], floor: float) -> str:
@@ -46,7 +67,11 @@ def _cause(joint: NDArray[np.float64], labels: Sequence[str], floor: float) -> s
     for moment in joint[n:, n:], joint[:n, :n]:
         lost, involved = _null_space(moment, floor)
         if lost:
-            usual = "an average reference" if involved.all() else "a copied or interpolated channel"
+            usual = (
+                "an average reference"
+                if involved.all() and n > 2
+                else "a copied or interpolated channel"
+            )
             return (
                 f"the {n} channels have rank {n - lost}, since a weighted sum of "
                 f"{_named(involved, labels)} is constant, as after {usual} or the removal of "

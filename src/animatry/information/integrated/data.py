@@ -1,0 +1,140 @@
+"""What a call was given, checked: its rows, their correlations, and its surrogates."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from numbers import Real
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+
+from animatry.budget import Cost
+from animatry.information import moments, rank
+from animatry.information.integrated.covariances import Covariances
+from animatry.information.moments import Floats, Moments
+from animatry.information.rows import Lagged, Rows, Trials, whole
+from animatry.information.series import one_group
+from animatry.progress import Advance
+from animatry.signals import surrogates as surrogate_data
+from animatry.signals.axes import Axes
+from animatry.signals.labels import Nodes
+from animatry.signals.rates import Duration, samples
+from animatry.signals.sources import Source, as_recording
+
+Shrinkage = float | Literal["ledoit_wolf", "auto"] | None
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """Trials at a lag, or else covariances, which have neither."""
+
+    labels: tuple[str, ...]
+    trials: Trials
+    lag: int | None
+    covariances: Covariances | None
+    shrinkage: Shrinkage
+    surrogates: int
+    surrogate: surrogate_data.Kind
+    rng: np.random.Generator
+
+    @classmethod
+    def of(
+        cls,
+        series: Source | Covariances,
+        lag: Duration,
+        shrinkage: Shrinkage,
+        surrogates: int,
+        surrogate: surrogate_data.Kind,
+        seed: Any,
+        axes: Axes | None = None,
+        channels: Nodes | None = None,
+        rate: float | None = None,
+    ) -> "Data":
+        surrogates = whole("surrogates", surrogates, 0)
+        surrogate_data.check(surrogate)
+        share = isinstance(shrinkage, Real) and 0 <= float(shrinkage) < 1
+        if not (share or shrinkage in (None, "ledoit_wolf", "auto")):
+            raise ValueError(
+                f'shrinkage must be "ledoit_wolf" or a number from 0 to below 1, not {shrinkage!r}'
+            )
+        options = shrinkage, surrogates, surrogate, np.random.default_rng(seed)
+        if not isinstance(series, Covariances):
+            recording = one_group(as_recording(series, channels, axes, rate=rate))
+            lag = samples(lag, recording.rate)
+            return cls(recording.labels, recording.trials, lag, None, *options)
+        if surrogates or axes is not None or lag != 1 or isinstance(shrinkage, str):
+            raise ValueError(
+                "a lag, axes, surrogates and an estimated shrinkage all need samples, and these "
+                "are covariances"
+            )
+        chosen = series if channels is None else series.only(channels)
+        return cls(chosen.labels, [], None, chosen, *options)
+
+    @cached_property
+    def lagged(self) -> Rows:
+        return Rows(Lagged(self.trials, [self.lag or 0]), Lagged(self.trials, [0]))
+
+    @property
+    def rows(self) -> int:
+        return 0 if self.covariances else len(self.lagged)
+
+    def require_rows(self, together: int) -> None:
+        """Refuse too few rows for the covariance of so many channels, or for counting if none."""
+        if self.covariances:
+            return
+        if self.shrinkage or not together:
+            self.lagged.require(3, "any estimate")
+            return
+        try:
+            purpose = f"the covariance of {together} channels' past and present"
+            self.lagged.require(2 * together + 1, purpose)
+        except ValueError as error:
+            if self.rows < 3 or self.rows > 2 * together:
+                raise
+            advice = 'Take fewer channels, or ask for shrinkage="ledoit_wolf"'
+            raise rank.Singular(f"{error}, so it is singular. {advice}") from None
+
+    def cost(self, each: Cost) -> Cost:
+        """That of the data and all its surrogates, given that of a measure of one."""
+        each += moments.cost(self.rows, 2 * len(self.labels))
+        copy = sum(trial.nbytes for trial in self.trials) if self.surrogates else 0
+        copying = 1e-8 * self.rows * len(self.labels) * self.surrogates
+        return Cost(each.seconds * (1 + self.surrogates) + copying, each.size + copy)
+
+    @cached_property
+    def share(self) -> float:
+        """The share of the correlations that shrinkage replaces with the identity."""
+        if not isinstance(self.shrinkage, str):
+            return float(self.shrinkage or 0)
+        assert isinstance(self._moments, Moments)
+        return self._moments.ledoit_wolf()
+
+    @cached_property
+    def joint(self) -> Floats:
+        """The correlations of the past and the present, (2n, 2n), after any shrinkage."""
+        joint = (1 - self.share) * self._moments.correlation
+        np.fill_diagonal(joint, 1)
+        return joint
+
+    def by_chance(
+        self,
+        measure: Callable[["Data"], T],
+        parts: Iterable[Iterable[int]] | None,
+        advance: Advance,
+    ) -> Iterator[T]:
+        """The measure of each surrogate, at the data's shrinkage. One is held at a time."""
+        for _ in range(self.surrogates):
+            trials = surrogate_data.make(self.trials, self.surrogate, self.rng, parts)
+            try:
+                yield measure(replace(self, trials=trials, shrinkage=self.share))
+            except rank.Singular as error:
+                raise rank.Singular(f"in a surrogate, {error}") from None
+            del trials
+            advance(1)
+
+    @cached_property
+    def _moments(self) -> Moments | Covariances:
+        found = self.covariances or Moments.of(self.lagged)
+        rank.require_varying(found.constant, self.labels)
+        return found
