@@ -17,6 +17,13 @@ if TYPE_CHECKING:
 _ROUNDING = 1e-12
 
 
+def reaches(
+    chance: NDArray[np.float64], observed: NDArray[np.float64] | float
+) -> NDArray[np.bool_]:
+    """Which surrogates' values are as great as the data's, but for rounding."""
+    return np.asarray(chance >= observed - _ROUNDING * np.maximum(np.abs(observed), 1))
+
+
 @dataclass(frozen=True, eq=False)
 class Baseline:
     """A measure of surrogates: the same data, with the relation in question destroyed.
@@ -44,8 +51,7 @@ class Baseline:
     @property
     def p(self) -> float:
         """The share of the surrogates, and the data itself, that reach the data's value."""
-        reached = self.values >= self.observed - _ROUNDING * max(abs(self.observed), 1)
-        return (1 + int(reached.sum())) / (1 + len(self.values))
+        return (1 + int(reaches(self.values, self.observed).sum())) / (1 + len(self.values))
 
     def to_dict(self) -> dict[str, Any]:
         made = {"surrogate": self.surrogate, "surrogates": len(self.values)}

@@ -49,3 +49,12 @@ def test_integration(case):
         assert found.value == pytest.approx(least["value"], abs=1e-5)
         if case["name"] != "ring_4":  # Its cuts tie.
             assert list(found.partition[1]) == least["side"]
+
+
+@cases("phiid")
+def test_phiid(case):
+    series = np.array(case["series"])
+    settings = {name: case[name] for name in ("lag", "estimator", "unit")}
+    assert dict(information.phiid(*series.T, **settings)) == pytest.approx(case["atoms"], abs=1e-8)
+    pairs = information.phiid_pairs(series, **settings)
+    assert {atom: pairs[atom][0, 1] for atom in pairs} == pytest.approx(case["atoms"], abs=1e-8)

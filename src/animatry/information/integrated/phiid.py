@@ -1,0 +1,173 @@
+"""Integrated information decomposition, of two signals or of every pair of channels."""
+
+import warnings
+from typing import Any, Literal
+
+import numpy as np
+
+from animatry.budget import GIGABYTES, HOURS, Budget, Cost
+from animatry.information import moments, rank
+from animatry.information.estimators.discrete import Counts
+from animatry.information.integrated import lattice
+from animatry.information.integrated.atoms import Atoms, PairAtoms
+from animatry.information.integrated.covariances import Covariances
+from animatry.information.integrated.data import Data, Shrinkage
+from animatry.information.integrated.lattice import ATOMS
+from animatry.information.moments import Floats
+from animatry.information.sample import Sample
+from animatry.information.series import Signal, lined_up
+from animatry.information.units import Unit, per_nat
+from animatry.information.value import Baseline, reaches
+from animatry.machine import one_blas_thread
+from animatry.progress import Monitor
+from animatry.signals import surrogates as surrogate_data
+from animatry.signals.axes import Axes
+from animatry.signals.labels import Nodes
+from animatry.signals.rates import Duration
+from animatry.signals.recording import Recording
+from animatry.signals.sources import Source
+
+Estimator = Literal["gaussian", "plugin", "discrete"]
+
+_ADVICE = "Take fewer channels, samples or surrogates"
+
+
+def phiid(
+    x: Signal,
+    y: Signal,
+    lag: int = 1,
+    *,
+    estimator: Estimator = "gaussian",
+    shrinkage: Shrinkage = None,
+    unit: Unit = "bits",
+    data: Any = None,
+    axes: Axes | None = None,
+    surrogates: int = 0,
+    surrogate: surrogate_data.Kind = "shift",
+    seed: Any = 0,
+    hours: float = HOURS,
+    gigabytes: float = GIGABYTES,
+    progress: bool = True,
+) -> Atoms:
+    """What the past of x and y tells of their present, in sixteen atoms, which can be negative.
+
+    Redundancy is the minimum mutual information. Two unrelated signals that each remember
+    themselves then have a synergy `sts` above 0, so it is no evidence that they interact.
+
+    Args:
+        x, y: Each a channel or a part of several; or, with `data`, the names of its channels.
+        estimator: "gaussian"; or "plugin", which cuts each column at its mean and counts.
+        shrinkage, surrogates, surrogate: As for `integration`. Surrogates move x against y.
+    """
+    scale, budget, counts = per_nat(unit), Budget(hours, gigabytes), _counts(estimator, shrinkage)
+    signals = lined_up({"x": x, "y": y}, data, axes)
+    widths = {name: trials[0].shape[1] for name, trials in signals.items()}
+    labels = [f"{name}[{i}]" if n > 1 else name for name, n in widths.items() for i in range(n)]
+    both = Recording(list(map(np.hstack, zip(*signals.values(), strict=True))), tuple(labels))
+    given = Data.of(both, lag, shrinkage, surrogates, surrogate, seed)
+    n = len(labels)
+    parts = np.split(np.arange(n), [widths["x"]])
+    given.require_rows(0 if counts else n)
+    each = Cost(1e-7 * given.rows * n, 40 * given.rows * n) if counts else Cost(2e-9 * n**3)
+    budget.require(given.cost(each), f"ΦID of {n:,} channels", _ADVICE)
+
+    def atoms(of: Data) -> Floats:
+        if not counts:
+            rank.require_full_rank(of.joint, labels, warn=of is given, depth=1)
+            return lattice.atoms(lattice.gaussian(of.joint, [*parts, *(n + p for p in parts)]))
+        rows = of.lagged
+        cut = [block > mean for block, mean in zip(rows.blocks(), lattice.means(rows), strict=True)]
+        joint = Counts(Sample.of([[on[:, p].view(np.uint8)] for on in cut for p in parts]), False)
+        for doubt in joint.doubts if of is given else ():
+            warnings.warn(doubt, stacklevel=3)
+        return lattice.atoms(joint.entropy)
+
+    with one_blas_thread(), Monitor("ΦID", surrogates, visible=progress) as monitor:
+        found = scale * atoms(given)
+        chance = scale * np.array(list(given.by_chance(atoms, parts, monitor.advance)))
+    name = surrogate_data.name(surrogate)
+    return Atoms(
+        value=float(found.sum()),
+        measure="phiid",
+        estimator="plugin" if counts else "gaussian",
+        unit=unit,
+        rows=given.rows,
+        details={"lag": given.lag} | ({"shrinkage": given.share} if shrinkage else {}),
+        atoms=dict(zip(ATOMS, found.tolist(), strict=True)),
+        baselines={
+            atom: Baseline(name, values, value)
+            for atom, values, value in zip(ATOMS, chance.T, found.tolist(), strict=False)
+        },
+    )
+
+
+def phiid_pairs(
+    series: Source | Covariances,
+    lag: Duration = 1,
+    *,
+    estimator: Estimator = "gaussian",
+    shrinkage: Shrinkage = None,
+    unit: Unit = "bits",
+    axes: Axes | None = None,
+    channels: Nodes | None = None,
+    rate: float | None = None,
+    surrogates: int = 0,
+    surrogate: surrogate_data.Kind = "shift",
+    seed: Any = 0,
+    hours: float = HOURS,
+    gigabytes: float = GIGABYTES,
+    progress: bool = True,
+) -> PairAtoms:
+    """`phiid` of every pair of a recording's channels, all from the same rows.
+
+    Only each pair need be of full rank, so an average reference is no obstacle. Any shrinkage is
+    estimated once, for all the channels. Surrogates move each channel alone.
+    """
+    scale, budget, counts = per_nat(unit), Budget(hours, gigabytes), _counts(estimator, shrinkage)
+    given = Data.of(series, lag, shrinkage, surrogates, surrogate, seed, axes, channels, rate)
+    if (n := len(given.labels)) < 2:
+        raise ValueError("ΦID needs at least two channels")
+    if counts and given.covariances:
+        raise ValueError("the plugin estimator counts samples, and these are covariances")
+    given.require_rows(0 if counts else 2)
+    each = Cost(2e-6 * n**2, 1000 * n**2) + moments.cost(counts * given.rows, 2 * n)
+    budget.require(given.cost(each), f"ΦID of all pairs of {n:,} channels", _ADVICE)
+    x, y = np.triu_indices(n, 1)
+
+    def atoms(of: Data) -> Floats:
+        if counts:
+            return lattice.atoms(lattice.counted(of.lagged, x, y))
+        rank.require_pairs(of.joint, of.labels, warn=of is given)
+        return lattice.atoms(lattice.gaussian(of.joint, [c[:, None] for c in (x, y, n + x, n + y)]))
+
+    def matrices(values: Floats) -> dict[str, Floats]:
+        grid = np.full((4, 4, n, n), np.nan)
+        grid[..., x, y] = lattices = values.reshape(4, 4, -1)
+        grid[..., y, x] = lattices[[0, 2, 1, 3]][:, [0, 2, 1, 3]]
+        return dict(zip(ATOMS, grid.reshape(16, n, n), strict=True))
+
+    with one_blas_thread(), Monitor("ΦID", surrogates, visible=progress) as monitor:
+        found = scale * atoms(given)
+        total, reached = np.zeros_like(found), np.ones_like(found)
+        for chance in given.by_chance(atoms, None, monitor.advance):
+            total += scale * chance
+            reached += reaches(scale * chance, found)
+    made = {"surrogate": surrogate_data.name(surrogate), "surrogates": given.surrogates}
+    return PairAtoms(
+        atoms=matrices(found),
+        labels=given.labels,
+        estimator="plugin" if counts else "gaussian",
+        unit=unit,
+        rows=given.rows or None,
+        details={"lag": given.lag, "shrinkage": given.share} | (made if surrogates else {}),
+        baselines=matrices(total / surrogates) if surrogates else {},
+        p=matrices(reached / (1 + surrogates)) if surrogates else {},
+    )
+
+
+def _counts(estimator: Estimator, shrinkage: Shrinkage) -> bool:
+    if estimator not in ("gaussian", "plugin", "discrete"):
+        raise ValueError(f'the estimator must be "gaussian" or "plugin", not {estimator!r}')
+    if estimator != "gaussian" and shrinkage:
+        raise ValueError("shrinkage is for the gaussian estimator")
+    return estimator != "gaussian"
