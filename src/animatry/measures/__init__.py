@@ -2,6 +2,7 @@
 
 from animatry.measures.causes import Causes, action_causes, action_chain
 from animatry.measures.damage import lesion
+from animatry.measures.gaussian import GaussianIntegration, gaussian_integration
 from animatry.measures.integration import Phi, controller_phi
 from animatry.measures.lesions import MemoryLesion, lesion_table
 from animatry.measures.loops import Loops, count_loops
@@ -15,6 +16,7 @@ MEASURES: dict[str, type[Measure]] = {
     "loops": Loops,
     "modularity": Modularity,
     "phi": Phi,
+    "integration": GaussianIntegration,
     "structure": CausalStructure,
     "causes": Causes,
     "memory": MemoryLesion,
@@ -26,6 +28,7 @@ __all__ = [
     "MEASURES",
     "CausalStructure",
     "Causes",
+    "GaussianIntegration",
     "Loops",
     "Measure",
     "MemoryLesion",
@@ -38,6 +41,7 @@ __all__ = [
     "causal_structure",
     "controller_phi",
     "count_loops",
+    "gaussian_integration",
     "lead_course",
     "lesion",
     "lesion_table",
