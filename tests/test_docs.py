@@ -1,14 +1,13 @@
 """The manual's examples, and those in examples/, run as a reader would run them."""
 
-import json
 import re
 import runpy
 import shlex
-import subprocess
-import sys
 from pathlib import Path
 
+import nbformat
 import pytest
+from nbclient import NotebookClient
 from typer.testing import CliRunner
 
 from animatry import Experiment, check
@@ -86,13 +85,22 @@ def test_the_foraging_example_evolves_and_is_drawn(capsys):
     assert Path("foraging.gif").read_bytes().startswith(b"GIF")
 
 
-def test_the_notebook_runs_in_ipython():
-    cells = json.loads((ROOT / "examples/remember.ipynb").read_bytes())["cells"]
-    code = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
-    shell = "from IPython import InteractiveShell as Shell\n"
-    shell += f"for cell in {code!r}: Shell.instance().run_cell(cell).raise_error()"
-    subprocess.run([sys.executable, "-c", shell], check=True)
+def test_the_notebook_runs_in_jupyter_and_shows_its_fitness_as_it_evolves():
+    notebook, updates = nbformat.read(ROOT / "examples/remember.ipynb", 4), []
+
+    class Client(NotebookClient):
+        def process_message(self, message, *rest):
+            if message["msg_type"] == "update_display_data":
+                updates.append(message["content"]["data"]["text/html"])
+            return super().process_message(message, *rest)
+
+    Client(notebook).execute()
     assert Path("results/remember/tables/champions.csv").read_text().count("\n") == 13
+    assert "recurrent, steps=40" in updates[-1]
+    assert updates[-1].count("2/2") == 6
+    assert any("best fitness" in update and update.count("2/2") < 6 for update in updates)
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert not [output for output in outputs if "Warning" in output.get("text", "")]
 
 
 def test_the_settings_reference_is_current():

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from animatry import studies
+from animatry.api.curves import Curves
 from animatry.api.progress import progress_bar
 from animatry.experiment import Experiment
 from animatry.experiment.execution.driver import drive
@@ -45,11 +46,13 @@ class _Undertaking:
     published: bool = False
 
     @classmethod
-    def of(cls, experiment: Experiment, folder: Path, watcher: Watcher | None) -> "_Undertaking":
+    def of(
+        cls, experiment: Experiment, folder: Path, watcher: Watcher | None, prefix: str = ""
+    ) -> "_Undertaking":
         studies.study_of(experiment.study)
         require_admission(experiment, folder)
         runs = [
-            Run(condition, number, RunFolder.of(folder, name, number), watcher)
+            Run(condition, number, RunFolder.of(folder, name, number), prefix + name, watcher)
             for number in range(experiment.header.runs)
             for name, condition in experiment.conditions.items()
         ]
@@ -101,7 +104,7 @@ def run(
         raise ValueError(f"workers must be at least 1, not {workers}")
     folder = Path(out) / experiment.header.name
     undertakings = [_Undertaking.of(experiment, folder, on_generation)] + [
-        _Undertaking.of(reading, reading_folder(folder, name), None)
+        _Undertaking.of(reading, reading_folder(folder, name), None, f"{name}: ")
         for name, reading in (experiment.read_otherwise() if readings else {}).items()
     ]
     for each in undertakings[1:]:
@@ -114,7 +117,7 @@ def run(
         for each in undertakings:
             held.enter_context(tenure(each.experiment, each.folder, Share(*share)))
         try:
-            with working, progress_bar(folder.name, progress) as show:
+            with working, progress_bar(folder.name, progress, Curves(own)) as show:
                 drive(own, pool, show)
         except Stopped:
             return _latest(undertakings[0])

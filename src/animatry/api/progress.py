@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
+from animatry.api.curves import Curves
 from animatry.progress import Bar
 
 _TICK_SECONDS = 1.0
@@ -41,9 +42,9 @@ class _Pace:
 
 
 @contextmanager
-def progress_bar(name: str, visible: bool) -> Iterator[Callable[[float], None]]:
+def progress_bar(name: str, visible: bool, curves: Curves) -> Iterator[Callable[[float], None]]:
     """Gives a function to call with the share of the work that is done."""
-    bar, pace, ended = Bar(name, visible=visible), _Pace(), threading.Event()
+    bar, pace, ended = Bar(name, visible=visible, below=curves), _Pace(), threading.Event()
 
     def watch(done: float) -> None:
         pace.reach(done)
@@ -55,7 +56,7 @@ def progress_bar(name: str, visible: bool) -> Iterator[Callable[[float], None]]:
             bar.show(pace.done, pace.note())
             if time.monotonic() - logged >= _LOG_SECONDS:
                 logged = time.monotonic()
-                bar.log(pace.done, pace.note())
+                bar.log(pace.done, ". ".join(filter(None, [pace.note(), str(curves)])))
 
     # A task that hangs never calls `watch`, so the clock needs a thread of its own.
     ticker = threading.Thread(target=tick, daemon=True)

@@ -2,13 +2,14 @@
 
 from collections.abc import Generator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from animatry.experiment.condition import Condition
 from animatry.experiment.execution.assessment import Assessment, Job, RunError
+from animatry.experiment.execution.curve import Curve
 from animatry.experiment.execution.stretch import Stretch, evolve
 from animatry.experiment.execution.watcher import Stopped, Watcher, stops_after
 from animatry.experiment.store.ancestry import Ancestors
@@ -25,10 +26,16 @@ class Run:
     condition: Condition
     number: int
     files: RunFolder
+    title: str
+    """The condition's name, with that of its reading if it has one."""
     watcher: Watcher | None = None
     twin: "Run | None" = None
     """A run elsewhere that evolves the very same, and so spares this one the work."""
     progress: float = 0.0
+    curve: Curve = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.curve = Curve(self.condition.protocol.generations)
 
     @property
     def failed(self) -> bool:
@@ -76,6 +83,7 @@ class Run:
             if stop and stop < stretch.end.generations:
                 stretch = yield from self._up_to(stop, latest)
             latest = self.files.append(latest, stretch.history, self._after(latest, stretch.end))
+            self.curve.add(stretch.history, latest.solved)
             self.progress = _EVOLVING * latest.generations / wanted
             if stop:
                 raise Stopped
