@@ -11,18 +11,14 @@ from statistics import fmean
 SIDES = ("cause", "effect")
 
 
-def number(bits):
-    return sum(bit << place for place, bit in enumerate(bits))
+def number(values, sizes=None):
+    return sum(
+        value * (prod(sizes[:place]) if sizes else 2**place) for place, value in enumerate(values)
+    )
 
 
 def subsets(units, least=1):
     return [c for size in range(least, len(units) + 1) for c in combinations(units, size)]
-
-
-def states(units):
-    return [
-        dict(zip(units, bits[::-1], strict=True)) for bits in product((0, 1), repeat=len(units))
-    ]
 
 
 def set_partitions(items):
@@ -48,14 +44,19 @@ def at_minimum_partition(losses):
 
 
 class Candidate:
-    def __init__(self, tpm, state, units):
+    """`tpm` is state-by-node, or with `sizes`, `tpm[unit][state][value]`."""
+
+    def __init__(self, tpm, state, units, sizes=None):
+        self.sizes, states = sizes or [2] * len(state), self.states
         self.units, self.present = tuple(units), {unit: state[unit] for unit in units}
         everyone = range(len(state))
         outside = [unit for unit in everyone if unit not in units]
 
         def t(unit, value, past):
-            on = tpm[number(past[each] for each in everyone)][unit]
-            return on if value else 1 - on
+            row = number([past[each] for each in everyone], self.sizes)
+            if sizes:
+                return tpm[unit][row][value]
+            return tpm[row][unit] if value else 1 - tpm[row][unit]
 
         def evidence(w):
             return sum(prod(t(j, state[j], x | w) for j in everyone) for x in states(units))
@@ -75,6 +76,10 @@ class Candidate:
 
         self.probability = probability
 
+    def states(self, units):
+        values = product(*(range(self.sizes[unit]) for unit in reversed(units)))
+        return [dict(zip(units, each[::-1], strict=True)) for each in values]
+
     def forward(self, side, mechanism, purview, z, linked=lambda earlier, later: True, m=None):
         m = m or {unit: self.present[unit] for unit in mechanism}
         before, after = (z, m) if side == "cause" else (m, z)
@@ -86,7 +91,7 @@ class Candidate:
         )
 
     def selectivity(self, side, mechanism, purview, z):
-        total = sum(self.forward(side, mechanism, purview, each) for each in states(purview))
+        total = sum(self.forward(side, mechanism, purview, each) for each in self.states(purview))
         return self.forward(side, mechanism, purview, z) / total
 
     def gain(self, side, mechanism, purview, z, against):
@@ -96,12 +101,14 @@ class Candidate:
     def specified(self, side, mechanism, purview):
         def information(z):
             if side == "cause":
-                rivals = [self.forward(side, mechanism, purview, y) for y in states(purview)]
+                rivals = [self.forward(side, mechanism, purview, y) for y in self.states(purview)]
             else:
-                rivals = [self.forward(side, mechanism, purview, z, m=m) for m in states(mechanism)]
+                rivals = [
+                    self.forward(side, mechanism, purview, z, m=m) for m in self.states(mechanism)
+                ]
             return self.gain(side, mechanism, purview, z, fmean(rivals))
 
-        return greatest(states(purview), information)
+        return greatest(self.states(purview), information)
 
     def loss(self, side, mechanism, purview, z, kept):
         q = self.forward(side, mechanism, purview, z, lambda i, j: (i, j) in kept)
@@ -154,45 +161,52 @@ class Candidate:
         return greatest(options, lambda option: self.small_phi(side, mechanism, *option))
 
 
-def distinctions(winners, pair):
-    found = {}
+def structures(winners, pair):
+    """The distinctions for every choice among tied purviews. The largest purviews come first."""
+    choices = {}
     for mechanism, sides in winners.items():
         congruent = [
-            [z for _, z in options if z.items() <= state.items()]
+            sorted(
+                (set(z.items()) for _, z in options if z.items() <= state.items()),
+                key=lambda z: (-len(z), sum(1 << unit for unit, _ in z)),
+            )
             for (_, options), state in zip(sides, pair, strict=True)
         ]
         phi = min(value for value, _ in sides)
         if phi > 1e-13 and all(congruent):
-            chosen = [max(c, key=lambda z: (len(z), -sum(1 << u for u in z))) for c in congruent]
-            found[mechanism] = (phi, *(set(z.items()) for z in chosen))
-    return found
+            choices[mechanism] = list(product([phi], *congruent))
+    return (dict(zip(choices, each, strict=True)) for each in product(*choices.values()))
 
 
 def relations(found):
-    """The φ of every relation."""
-    values = []
-    for group in subsets(list(found.values())):
-        (_, cause, effect), *others = group
+    """The φ of every relation, by its mechanisms."""
+    values = {}
+    for mechanisms in subsets(list(found)):
+        (_, cause, effect), *others = group = [found[each] for each in mechanisms]
         shared = set.intersection(*(c | e for _, c, e in group)) if others else cause & effect
         if shared:
-            values.append(len(shared) * min(phi / len(c | e) for phi, c, e in group))
+            values[mechanisms] = len(shared) * min(phi / len(c | e) for phi, c, e in group)
     return values
 
 
-def iit4(tpm, state, units):
-    """φ_s, the same under the 2026 revision, Φ, the relation count, and each distinction's φ."""
-    candidate = Candidate(tpm, state, units)
+def iit4(tpm, state, units, sizes=None, ties="largest_purview"):
+    """φ_s, the same under the 2026 revision, Φ, and each relation's and distinction's φ."""
+    candidate = Candidate(tpm, state, units, sizes)
     informations, options = zip(*(candidate.specified(s, units, units) for s in SIDES), strict=True)
     informative = min(informations) > 1e-13
     phi_s, pairs = greatest(product(*options), lambda p: candidate.phi_s(p) if informative else 0)
     winners = {m: [candidate.winners(side, m) for side in SIDES] for m in subsets(units)}
 
-    def big_phi(pair):
-        found = distinctions(winners, pair)
-        return sum(phi for phi, _, _ in found.values()) + sum(relations(found))
+    def big_phi(found):
+        return sum(phi for phi, _, _ in found.values()) + sum(relations(found).values())
 
-    phi, (pair, *_) = greatest(pairs, big_phi)
-    found = distinctions(winners, pair)
+    def distinctions(pair):
+        if ties == "largest_purview":
+            return next(structures(winners, pair))
+        return {"least_phi": min, "greatest_phi": max}[ties](structures(winners, pair), key=big_phi)
+
+    phi, (pair, *_) = greatest(pairs, lambda pair: big_phi(distinctions(pair)))
+    found = distinctions(pair)
     shares = [candidate.selectivity(s, units, units, z) for s, z in zip(SIDES, pair, strict=True)]
     revised = min(phi_s, *informations, -log2(max(shares))) if phi_s else 0
-    return phi_s, revised, phi, len(relations(found)), {m: d[0] for m, d in found.items()}
+    return phi_s, revised, phi, relations(found), {m: d[0] for m, d in found.items()}

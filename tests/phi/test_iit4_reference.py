@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 
 from animatry import phi
-from animatry.phi._iit4.candidate import Candidate, Structure
-from animatry.phi._subsets import PACK, START
+from animatry.phi._iit4 import winners
+from animatry.phi._iit4.effort import MODEST
+from animatry.phi._iit4.relations import Distinctions
+from animatry.phi._iit4.sets import locate
+from animatry.phi._iit4.sides import sides
 from animatry.phi.substrate import system
 from animatry.progress import ignore
 from tests.phi import plain_iit4
@@ -31,13 +34,13 @@ def analyse(case):
     return phi.iit4(case["tpm"], case["state"], case["nodes"])
 
 
-def pyphi_purview(winners, order, state):
-    """The purview that PyPhi takes among a mechanism's winners."""
-    winning = {z: np.flatnonzero(winners[START[z] : START[z + 1]]) for z in order}
-    tied = [z for z in order if len(winning[z])]
-    if tied and PACK[tied[0], state] in winning[tied[0]]:
+def pyphi_purview(rows, order, entries):
+    """The purview that PyPhi takes among a mechanism's winners, given as purviews and entries."""
+    winning = {z: sorted(entry for purview, entry in rows if purview == z) for z in order}
+    tied = [z for z in order if winning[z]]
+    if tied and entries[tied[0]] in winning[tied[0]]:
         return tied[0]
-    congruent = [z for z in tied if winning[z][0] == PACK[z, state]]
+    congruent = [z for z in tied if winning[z][0] == entries[z]]
     return max(congruent, key=int.bit_count, default=0)
 
 
@@ -47,13 +50,15 @@ def pyphi_structure(case):
     units = candidate.subsets()
     masks = {sum(1 << unit for unit in subset): mask for mask, subset in enumerate(units)}
     order = [masks[z] for z in map(int, PYPHI_ORDER[len(case["state"])].split()) if z in masks]
-    phis, winners = Candidate(candidate, ignore).winners
+    phis, rows, sizes, start = winners.search(
+        sides(candidate), [set(range(len(units)))] * 2, MODEST, ignore
+    )
     states = [plain_iit4.number(case[side]) for side in ("cause_state", "effect_state")]
-    purviews = [
-        np.array([pyphi_purview(table, order, state) for table in side])
-        for side, state in zip(winners, states, strict=True)
-    ]
-    structure = Structure(phis.min(axis=0), *purviews, states[0] ^ states[1])
+    purviews = np.zeros((2, len(units)), np.int64)
+    for side, mechanism in np.unique(rows[:, :2], axis=0).tolist():
+        own = rows[(rows[:, :2] == (side, mechanism)).all(axis=1), 2:].tolist()
+        purviews[side, mechanism] = pyphi_purview(own, order, locate(start, sizes, states[side]))
+    structure = Distinctions(phis.min(axis=0), *purviews, states[0] ^ states[1])
     found = {
         mechanism: (value, units[cause], units[effect])
         for mechanism, value, cause, effect in zip(units, *structure[:3], strict=True)
@@ -93,8 +98,8 @@ def test_pyphis_tie_rule(case):
     structure, found = pyphi_structure(case)
     assert found == recorded_distinctions(case)
     assert structure.relation_count() == case["relation_count"]
-    assert structure.sums()[1] == close(case["sum_phi_relations"])
-    assert sum(structure.sums()) == close(case["big_phi"])
+    assert structure.sums().relations == close(case["sum_phi_relations"])
+    assert structure.sums().phi == close(case["big_phi"])
 
 
 @pytest.mark.parametrize("case", reference("iit4", lambda case: "complexes" in case))
@@ -118,29 +123,39 @@ def test_pyphis_reading_of_the_2026_cap(case):
 
 
 @pytest.mark.parametrize("case", reference("iit4", lambda case: "paper" in case))
-def test_values_printed_in_the_paper(case):
-    result = analyse(case)
-    structure, found = pyphi_structure(case)
-    cause, effect = Candidate(result.system, ignore).specified
+def test_the_least_phi_gives_every_value_printed_in_the_paper(case):
+    result = phi.iit4(case["tpm"], case["state"], case["nodes"], ties="least_phi")
+    phis = [each.phi for each in result.distinctions]
     ours = {
         "phi_s": result.phi_s,
         "ii_cause": result.cause_information,
         "ii_effect": result.effect_information,
-        "phi_cause": cause.phi,
-        "phi_effect": effect.phi,
-        "distinction_count": len(found),
-        "distinction_phis": [each.phi for each in result.distinctions],
-        "sum_phi_distinctions": structure.sums()[0],
-        "relation_count": structure.relation_count(),
-        "sum_phi_relations": structure.sums()[1],
-        "big_phi": sum(structure.sums()),
+        "distinction_count": len(phis),
+        "distinction_phis": phis,
+        "sum_phi_distinctions": sum(phis),
+        "relation_count": result.relation_count,
+        "sum_phi_relations": result.relation_phi,
+        "big_phi": result.phi,
     }
-    printed = dict(case["paper"])
-    if case["name"] == "paper_fig8_middle":  # The figure takes the smaller of two tied purviews.
-        del printed["relation_count"], printed["big_phi"]
-    for key, texts in printed.items():
+    if result.phi_s:
+        cut = result.under_cut(result.partition)
+        ours |= {"phi_cause": cut.cause_phi, "phi_effect": cut.effect_phi}
+    assert result.tied == analyse(case).tied == (not case["stable"])
+    for key, texts in case["paper"].items():
         for value, text in zip(np.ravel(ours[key]), np.ravel(texts), strict=True):
             decimals = str(text).partition(".")[2]
             assert value == pytest.approx(
                 float(text), abs=10.0 ** -len(decimals) if decimals else 0
             ), key
+
+
+@pytest.mark.parametrize("case", reference("macro", lambda case: case["kind"] == "kary"))
+def test_units_with_more_than_two_states(case):
+    result = phi.iit4(case["tables"], case["state"], case["nodes"], sizes=case["sizes"])
+    assert (result.phi_s, result.phi) == close((case["phi_s"], case["big_phi"]))
+    assert list(result.cause_state) == case["cause_state"]
+    assert list(result.effect_state) == case["effect_state"]
+    assert result.relation_count == case["relation_count"]
+    assert result.relation_phi == close(case["sum_phi_relations"])
+    found = {d.mechanism: (d.phi, d.cause_purview, d.effect_purview) for d in result.distinctions}
+    assert found == recorded_distinctions(case)

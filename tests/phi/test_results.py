@@ -107,9 +107,7 @@ def test_overlapping_candidates_are_listed_on_request():
     assert phi.major_complex(*system, nodes="D").nodes == ()
 
 
-@pytest.mark.parametrize(
-    "call", [phi.iit3, phi.iit4, phi.complexes, lambda t, s: phi.batch(t, [s])]
-)
+@pytest.mark.parametrize("call", [phi.iit3, phi.complexes, lambda t, s: phi.batch(t, [s])])
 def test_a_system_past_the_limit_is_refused_with_its_cost(call):
     with pytest.raises(ValueError, match=r"limited to 8 units; 14 would take about \d.* nodes="):
         call(np.full((2**14, 14), 0.5), [0] * 14)

@@ -48,7 +48,8 @@ def test_iit4(size, nodes, seed, kind):
     result = phi.iit4(tpm, state, nodes)
     assert result.phi_s == pytest.approx(phi_s, abs=1e-9)
     assert result.phi == pytest.approx(big_phi, abs=1e-9)
-    assert result.relation_count == relations
+    assert result.relation_count == len(relations)
+    assert {r.mechanisms: r.phi for r in result.relations(7)} == pytest.approx(relations)
     assert {each.mechanism: each.phi for each in result.distinctions} == pytest.approx(distinctions)
     assert phi.iit4(tpm, state, nodes, variant="2026").phi_s == pytest.approx(revised, abs=1e-9)
 

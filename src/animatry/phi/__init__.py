@@ -14,7 +14,9 @@ from animatry.phi._iit3.inspection import Concept
 from animatry.phi._iit3.result import IIT3Result
 from animatry.phi._iit3.severed import Cut, IIT3Cut
 from animatry.phi._iit4 import iit4
-from animatry.phi._iit4.result import Block, IIT4Result
+from animatry.phi._iit4.cuts import Block, IIT4Cut
+from animatry.phi._iit4.listing import Face, Relation, Relations
+from animatry.phi._iit4.result import IIT4Result, Tie
 from animatry.phi._macro.batches import grain_batch
 from animatry.phi._macro.cut_search import DependentUnits
 from animatry.phi._macro.effectiveness import EffectiveInformation
@@ -60,12 +62,14 @@ __all__ = [
     "Distinction",
     "EffectiveInformation",
     "Estimate",
+    "Face",
     "Grain",
     "Group",
     "GroupResults",
     "HiddenRatio",
     "IIT3Cut",
     "IIT3Result",
+    "IIT4Cut",
     "IIT4Result",
     "ImpossibleTransition",
     "Inspection",
@@ -81,8 +85,11 @@ __all__ = [
     "PhiRange",
     "Recording",
     "RecordingResult",
+    "Relation",
+    "Relations",
     "Repertoire",
     "Subtransition",
+    "Tie",
     "TimeAverage",
     "UnreachableState",
     "accounts",

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from numpy.typing import ArrayLike
 
 from animatry.phi._iit3.severed import IIT3System
+from animatry.phi._iit4.inspection import IIT4Inspection
 from animatry.phi.inspection import Inspection
 from animatry.phi.quantities import IIT3, named
 from animatry.phi.substrate import system
@@ -29,4 +30,4 @@ def inspect(
     chosen = system(tpm, state, cm, nodes, labels)
     if quantity is IIT3:
         return IIT3System(chosen)
-    raise ValueError(f"{quantity.theory} cannot be inspected")
+    return IIT4Inspection(chosen, quantity.name)

@@ -131,6 +131,22 @@ def grains(
     return ax
 
 
+def relations(names: Sequence[str], totals: Floats, title: str, ax: "Axes | None") -> "Axes":
+    """A cell for each two distinctions, which is blank if they are unrelated."""
+    side = min(4 + 0.15 * len(names), 12)
+    ax = ax or _axes(side + 2, side)
+    if len(names):
+        image = ax.imshow(np.where(totals > 0, totals, np.nan), vmin=0)
+        ax.figure.colorbar(image, ax=ax, label="Σφ of the relations that hold both", shrink=0.8)
+    places = range(0, len(names), len(names) // 64 + 1)
+    shown = [names[place] for place in places]
+    ax.set_xticks(places, shown, rotation=90, fontsize=8, parse_math=False)
+    ax.set_yticks(places, shown, fontsize=8, parse_math=False)
+    ax.set(xlabel="mechanism", ylabel="mechanism")
+    ax.set_title(title, fontsize=10)
+    return ax
+
+
 def _axes(width: float, height: float) -> "Axes":
     import matplotlib.pyplot as plt
 

@@ -2,12 +2,24 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
+from operator import mul
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from animatry.phi.tpms import Floats, as_tpm, influences, possible, state_table
+from animatry.phi.tpms import (
+    Floats,
+    Sizes,
+    Tables,
+    as_tpm,
+    checked_sizes,
+    influences,
+    possible,
+    state_table,
+    value_table,
+)
 from animatry.result import aligned
 from animatry.signals.arrays import real_array
 from animatry.signals.labels import Nodes, select, unit_labels
@@ -33,18 +45,25 @@ class Distinction:
 
 @dataclass(frozen=True, eq=False)
 class System:
-    """The candidate `nodes` of a network. The other units are its background."""
+    """The candidate `nodes` of a network. The other units are its background.
+
+    `sizes` is empty if every unit is binary. Otherwise `tpm` is state-by-value.
+    """
 
     tpm: Floats
     state: Units
     nodes: Units
     cm: NDArray[np.bool_] | None
     labels: tuple[str, ...]
+    sizes: Units = ()
 
     @property
     def index(self) -> int:
-        """The candidate's own state as a number, with its first unit as bit 0."""
-        return sum(self.state[node] << bit for bit, node in enumerate(self.nodes))
+        """The candidate's own state as a number, with its first unit changing fastest."""
+        index = 0
+        for node in reversed(self.nodes):
+            index = index * (self.sizes[node] if self.sizes else 2) + self.state[node]
+        return index
 
     @property
     def background(self) -> Units:
@@ -52,6 +71,16 @@ class System:
 
     def part(self, nodes: Units) -> "System":
         return replace(self, nodes=nodes)
+
+    def levels(self, units: Units) -> Units:
+        """How many states each of these units has."""
+        return tuple(self.sizes[unit] for unit in units) if self.sizes else (2,) * len(units)
+
+    def offsets(self, units: Units) -> NDArray[np.int64]:
+        """What each state of these units adds to the number of the network's state."""
+        if not self.sizes:
+            return offsets(units)
+        return value_table(self.levels(units)) @ np.cumprod((1, *self.sizes))[list(units)]
 
     def subsets(self) -> list[Units]:
         """The sets of the candidate's units, in the order of their bit masks."""
@@ -62,7 +91,9 @@ class System:
 
     def rows(self) -> NDArray[np.int64]:
         """The TPM's rows for the candidate's states, with the background in its present state."""
-        return offsets(self.nodes) + sum(self.state[unit] << unit for unit in self.background)
+        steps = accumulate(self.sizes or (2,) * len(self.state), mul, initial=1)
+        parts = [value * step for value, step in zip(self.state, steps, strict=False)]
+        return self.offsets(self.nodes) + sum(parts[unit] for unit in self.background)
 
     def conditioned(self) -> Floats:
         """The candidate's own TPM, with the background held in its present state."""
@@ -108,7 +139,8 @@ class System:
         return ["", *aligned([header, *rows])] if rows else []
 
     def to_dict(self) -> dict[str, Any]:
-        return {"labels": self.labels, "state": self.state, "nodes": self.nodes}
+        data = {"labels": self.labels, "state": self.state, "nodes": self.nodes}
+        return data | {"sizes": self.sizes} if self.sizes else data
 
     def unreachable(self) -> UnreachableState:
         return UnreachableState(
@@ -118,7 +150,10 @@ class System:
 
 def check_reachable(system: System) -> Floats:
     """P(each unit's present state | each past state), if the whole network's can be reached."""
-    likelihood = np.where(system.state, system.tpm, 1 - system.tpm)
+    if system.sizes:
+        likelihood = system.tpm[:, range(len(system.state)), system.state]
+    else:
+        likelihood = np.where(system.state, system.tpm, 1 - system.tpm)
     if not possible(likelihood):
         raise system.part(tuple(range(len(system.state)))).unreachable()
     return likelihood
@@ -130,32 +165,41 @@ def offsets(units: Units) -> NDArray[np.int64]:
 
 
 def system(
-    tpm: ArrayLike,
+    tpm: Tables,
     state: ArrayLike,
     cm: ArrayLike | None = None,
     nodes: Nodes | None = None,
     labels: Sequence[str] | None = None,
+    sizes: Sizes | None = None,
 ) -> System:
     """Check the arguments that every measure takes."""
-    table = as_tpm(tpm)
+    table = as_tpm(tpm, sizes=sizes)
     n = table.shape[1]
-    bits = checked_state(state, n)
+    levels = checked_sizes(sizes, len(table)) if sizes is not None and table.ndim == 3 else ()
+    bits = checked_state(state, n, levels)
     names = unit_labels(labels, n)
     chosen = tuple(range(n)) if nodes is None else tuple(sorted(select(nodes, names, "unit")))
-    return System(table, bits, chosen, _connectivity(cm, table), names)
+    return System(table, bits, chosen, _connectivity(cm, table), names, levels)
 
 
-def checked_state(state: ArrayLike, n: int) -> Units:
+def checked_state(state: ArrayLike, n: int, sizes: Units = ()) -> Units:
     bits = real_array(state, "the state")
     values = bits.tolist()
-    if bits.shape != (n,) or not set(values) <= {0, 1}:
+    if sizes:
+        if bits.shape != (n,) or not all(v in range(k) for v, k in zip(values, sizes, strict=True)):
+            raise ValueError(
+                f"the state needs a whole number for each of the {n} units, from 0 up to "
+                f"{[size - 1 for size in sizes]}, not {state!r}"
+            )
+    elif bits.shape != (n,) or not set(values) <= {0, 1}:
         raise ValueError(f"the state needs a 0 or 1 for each of the {n} units, not {state!r}")
     return tuple(map(int, values))
 
 
 def bit_string(state: Iterable[int]) -> str:
     """A state as text, with the first unit first."""
-    return "".join(map(str, state))
+    values = list(map(str, state))
+    return ("," if any(len(value) > 1 for value in values) else "").join(values)
 
 
 def _connectivity(cm: ArrayLike | None, tpm: Floats) -> NDArray[np.bool_] | None:

@@ -2,9 +2,14 @@
 
 The working form is state-by-node: `tpm[s, j]` is the probability that unit j is on after state
 s, where s = Σ bitᵢ·2ⁱ. So the first unit changes fastest, and (1, 0, 0) is row 1.
+
+If any unit has more than two states, it is state-by-value: `tpm[s, j, v]` is the probability that
+unit j has the value v, and 0 for a value that it lacks. The first unit still changes fastest.
 """
 
-from typing import Literal
+import math
+from collections.abc import Sequence
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,15 +18,20 @@ from animatry.signals.arrays import real_array
 
 Floats = NDArray[np.float64]
 Order = Literal["little", "big"]
+Sizes = int | Sequence[int]  # How many states each unit has, or one number for them all.
+Tables = ArrayLike | Sequence[ArrayLike]
 
 # Admits tables that were saved in single precision or with six decimals.
 _TOLERANCE = 5e-5
 _ROUNDING = 1e-12  # What converting a table between its forms can leave behind.
 # Averaging over absent inputs must leave a probability within the range of float64.
 _LEAST_CHANCE = 1e-280
+_NEEDS_SIZES = "Units with more than two states need sizes= (--sizes), which only IIT 4.0 takes"
 
 
-def as_tpm(table: ArrayLike, *, order: Order = "little", factorise: bool = False) -> Floats:
+def as_tpm(
+    table: Tables, *, order: Order = "little", factorise: bool = False, sizes: Sizes | None = None
+) -> Floats:
     """Check a TPM and return it in state-by-node form, of shape (2**n, n).
 
     Args:
@@ -31,10 +41,18 @@ def as_tpm(table: ArrayLike, *, order: Order = "little", factorise: bool = False
             does. The multidimensional form has no order.
         factorise: Accept a state-by-state table whose units are not independent given the
             present state, and keep each unit's marginals. `independence_loss` gives the cost.
+        sizes: How many states each unit has. The table is then state-by-state, or a list with a
+            (states, size) table for each unit. If any size is over 2, the result is state-by-value,
+            of shape (states, n, the greatest size), which is also taken.
     """
     if order not in ("little", "big"):
         raise ValueError(f'order must be "little" or "big", not {order!r}')
-    tpm = real_array(table, "the TPM")
+    if sizes is not None:
+        return _with_sizes(table, sizes, order, factorise)
+    try:
+        tpm = real_array(table, "the TPM")  # type: ignore[arg-type]
+    except ValueError as error:
+        raise ValueError(f"{error}. {_NEEDS_SIZES}" if _unit_tables(table) else error) from None
     if tpm.ndim > 2 and tpm.shape == (2,) * (tpm.ndim - 1) + (tpm.ndim - 1,):
         tpm, order = tpm.reshape(-1, tpm.ndim - 1, order="F"), "little"
     n = _count_units(tpm.shape)
@@ -56,13 +74,81 @@ def stochastic(matrix: Floats) -> Floats:
     return np.asarray(matrix / matrix.sum(axis=1, keepdims=True), order="C")
 
 
-def independence_loss(table: ArrayLike) -> Floats:
+def _with_sizes(table: Any, given: Sizes, order: Order, factorise: bool) -> Floats:
+    tables = _unit_tables(table)
+    if tables is None:
+        table = real_array(table, "the TPM")
+    states = len(tables[0]) if tables else len(np.atleast_1d(table))
+    sizes = checked_sizes(given, states)
+    n, most = len(sizes), max(sizes)
+    shape = [each.shape for each in tables] if tables else table.shape
+    values = value_table(sizes)
+    rows = np.ravel_multi_index(tuple(values.T), sizes) if order == "big" else slice(None)
+    if shape == (states, states):
+        _check_probabilities(table)
+        _check_sums(table)
+        joint = table[rows][:, rows]
+        if not factorise:
+            _check_independence(joint, sizes)
+        tpm = marginals(joint, sizes)
+    elif shape == (states, n, most):
+        tpm = _stacked([table[:, unit, :size] for unit, size in enumerate(sizes)])[rows]
+    elif tables and shape == [(states, size) for size in sizes]:
+        tpm = _stacked(tables)[rows]
+    elif most == 2 and not tables:
+        return as_tpm(table, order=order, factorise=factorise)
+    else:
+        raise ValueError(
+            f"units of sizes {list(sizes)} need a state-by-state TPM of shape {(states, states)}, "
+            f"or tables of shapes {[(states, size) for size in sizes]}, and not {shape}"
+        )
+    return np.array(tpm if most > 2 else tpm[:, :, 1], order="C")
+
+
+def _unit_tables(table: Any) -> list[Floats] | None:
+    """The tables, if this is a list of them that each have more rows than there are tables."""
+    try:
+        tables = [real_array(each, "a table") for each in table if np.ndim(table[0]) == 2]
+    except (TypeError, ValueError, LookupError):
+        return None
+    if tables and all(each.ndim == 2 and len(each) > len(tables) for each in tables):
+        return tables
+    return None
+
+
+def _stacked(tables: list[Floats]) -> Floats:
+    tpm = np.zeros((len(tables[0]), len(tables), max(each.shape[1] for each in tables)))
+    for unit, each in enumerate(tables):
+        _check_probabilities(each, f"unit {unit}'s table")
+        _check_sums(each, f"unit {unit}'s table")
+        tpm[:, unit, : each.shape[1]] = each / each.sum(axis=1, keepdims=True)
+    return tpm
+
+
+def checked_sizes(sizes: Sizes, states: int) -> tuple[int, ...]:
+    """A size for each unit of a network that has so many states."""
+    given = real_array(sizes, "sizes")
+    if given.ndim > 1 or not given.size or not all(k >= 2 and k % 1 == 0 for k in given.flat):
+        raise ValueError(f"sizes must be whole numbers of states, each at least 2, not {sizes!r}")
+    if not given.ndim:
+        given = np.full(max(1, round(math.log(max(states, 1), given))), given)
+    checked = tuple(map(int, given))
+    if math.prod(checked) != states:
+        raise ValueError(
+            f"units of sizes {list(checked)} have {math.prod(checked)} states, but the TPM has "
+            f"{states} rows"
+        )
+    return checked
+
+
+def independence_loss(table: ArrayLike, *, sizes: Sizes | None = None) -> Floats:
     """For each row of a state-by-state TPM, the total variation distance between the next
     state's distribution and the product of its units' marginals. It is 0 for a row of zeros."""
     joint = real_array(table, "the TPM")
     states = len(joint) if joint.ndim else 0
-    if joint.shape != (states, states) or states < 2 or states.bit_count() != 1:
+    if joint.shape != (states, states) or states < 2 or (sizes is None and states.bit_count() != 1):
         raise ValueError(f"a state-by-state TPM has shape (2**n, 2**n), not {joint.shape}")
+    sizes = checked_sizes(2 if sizes is None else sizes, states)
     for row, column in np.argwhere(~(np.isfinite(joint) & (joint >= 0))):
         raise ValueError(
             f"row {row}, column {column} of the TPM (counting from 0) is {joint[row, column]}, "
@@ -72,7 +158,7 @@ def independence_loss(table: ArrayLike) -> Floats:
     seen = totals[:, 0] > 0
     joint = joint[seen] / totals[seen]
     loss = np.zeros(len(seen))
-    loss[seen] = np.abs(joint - state_by_state(marginalise(joint))).sum(axis=1) / 2
+    loss[seen] = np.abs(joint - state_by_state(marginals(joint, sizes), sizes)).sum(axis=1) / 2
     return loss
 
 
@@ -100,11 +186,41 @@ def marginalise(joint: NDArray[np.number]) -> Floats:
     return np.asarray(on / (on + off))
 
 
-def state_by_state(tpm: Floats) -> Floats:
-    """The distribution of the next state for each row of a state-by-node TPM."""
-    joint = np.ones((len(tpm), 1))
-    for on in tpm.T[:, :, None]:
-        joint = np.concatenate([joint * (1 - on), joint * on], axis=1)
+def value_table(sizes: Sequence[int]) -> NDArray[np.int64]:
+    """The states of units of these sizes in order, as rows of values."""
+    return np.indices(sizes[::-1]).reshape(len(sizes), math.prod(sizes))[::-1].T
+
+
+def state_values(state: int, sizes: Sequence[int]) -> tuple[int, ...]:
+    """One row of `value_table`."""
+    values = []
+    for size in sizes:
+        state, value = divmod(state, size)
+        values.append(value)
+    return tuple(values)
+
+
+def marginals(joint: NDArray[np.number], sizes: Sequence[int]) -> Floats:
+    """The state-by-value TPM from rows of weights over the next states."""
+    has = value_table(sizes)[:, :, None] == np.arange(max(sizes))
+    weights = np.tensordot(joint, has.astype(np.float64), 1)
+    return np.asarray(weights / weights.sum(axis=2, keepdims=True))
+
+
+def by_value(tpm: Floats) -> Floats:
+    """Either working form as state-by-value."""
+    if tpm.ndim == 3:
+        return tpm
+    both = np.empty((*tpm.shape, 2))
+    both[..., 0], both[..., 1] = 1 - tpm, tpm
+    return both
+
+
+def state_by_state(tpm: Floats, sizes: Sequence[int] = ()) -> Floats:
+    """The distribution of the next state for each row of a TPM in either working form."""
+    joint, chances = np.ones((len(tpm), 1)), by_value(tpm)
+    for unit, size in enumerate(sizes or [2] * tpm.shape[1]):
+        joint = np.concatenate([joint * chances[:, unit, [v]] for v in range(size)], axis=1)
     return joint
 
 
@@ -119,34 +235,36 @@ def _count_units(shape: tuple[int, ...]) -> int:
                 f"the TPM has shape {shape} and looks transposed: it needs a row for each of "
                 f"the {columns} states and a column for each of the {rows} units"
             )
+    multivalued = len(shape) == 3 or (len(shape) == 2 and shape[0] == shape[1] > 2)
     raise ValueError(
         f"the TPM has shape {shape}, but n units need (2**n, n), (2**n, 2**n) or (2, ..., 2, n)"
+        + (f". {_NEEDS_SIZES}" if multivalued else "")
     )
 
 
-def _check_probabilities(tpm: Floats) -> None:
+def _check_probabilities(tpm: Floats, name: str = "the TPM") -> None:
     if tpm.min() >= 0 and tpm.max() <= 1:
         return
     row, column = np.argwhere(~((tpm >= 0) & (tpm <= 1)))[0]
     value = tpm[row, column]
     cause = "is missing (NaN)" if np.isnan(value) else f"is {value}, outside [0, 1]"
-    raise ValueError(f"row {row}, column {column} of the TPM (counting from 0) {cause}")
+    raise ValueError(f"row {row}, column {column} of {name} (counting from 0) {cause}")
 
 
-def _check_sums(joint: Floats) -> None:
+def _check_sums(joint: Floats, name: str = "the state-by-state TPM") -> None:
     sums = joint.sum(axis=1)
     wrong = np.flatnonzero(np.abs(sums - 1) > _TOLERANCE)
     if len(wrong):
         transposed = np.abs(joint.sum(axis=0) - 1).max() <= _TOLERANCE
         raise ValueError(
-            f"row {wrong[0]} of the state-by-state TPM (counting from 0) sums to "
+            f"row {wrong[0]} of {name} (counting from 0) sums to "
             f"{sums[wrong[0]]:.6g}, not 1"
             + ("; its columns sum to 1, so it looks transposed" if transposed else "")
         )
 
 
-def _check_independence(joint: Floats) -> None:
-    loss = independence_loss(joint)
+def _check_independence(joint: Floats, sizes: Sizes | None = None) -> None:
+    loss = independence_loss(joint, sizes=sizes)
     row = loss.argmax()
     if loss[row] > _TOLERANCE:
         raise ValueError(

@@ -8,49 +8,63 @@ on first use, because Numba is slow to load.
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from numpy.typing import ArrayLike
 
+from animatry.budget import GIGABYTES, HOURS, Budget
 from animatry.phi._iit4.costs import cost
-from animatry.phi._iit4.result import Block, IIT4Result
+from animatry.phi._iit4.effort import MODEST, Effort
+from animatry.phi._iit4.result import IIT4Result
+from animatry.phi._iit4.rules import LARGEST_PURVIEW, Rule, check_rule
 from animatry.phi._iit4.sides import TwoSided
 from animatry.phi.quantities import IIT3, IIT4, IIT4_2026, IIT4_STRUCTURE, Quantity, named
-from animatry.phi.substrate import Distinction, System, Units, system
+from animatry.phi.substrate import System, system
+from animatry.phi.tpms import Sizes, Tables
 from animatry.progress import Advance, Monitor
 from animatry.signals.labels import Nodes
 
-if TYPE_CHECKING:
-    from animatry.phi._iit4.candidate import Specified
-
-__all__ = ["TwoSided", "analyse", "cost", "iit4", "value"]
+__all__ = ["Effort", "TwoSided", "analyse", "cost", "iit4", "value"]
 
 
 def iit4(
-    tpm: ArrayLike,
+    tpm: Tables,
     state: ArrayLike,
     nodes: Nodes | None = None,
     *,
     measure: str = "iit4_structure",
     variant: Literal["2023", "2026"] = "2023",
+    sizes: Sizes | None = None,
+    ties: Rule = LARGEST_PURVIEW,
     labels: Sequence[str] | None = None,
     progress: bool = True,
+    workers: int | None = None,
+    hours: float = HOURS,
+    gigabytes: float = GIGABYTES,
 ) -> IIT4Result:
-    """The exact IIT 4.0 analysis of up to 8 binary units.
+    """The exact IIT 4.0 analysis of a system.
 
     Args:
         tpm: The network's TPM in any form that `as_tpm` takes, the first unit changing fastest.
-        state: A 0 or 1 for every unit of the network.
+        state: A value for every unit of the network: 0 or 1, unless `sizes` allows more.
         nodes: The units to analyse, by number or label. The rest are background.
         measure: The quantity that the result gives as `phi`: "iit4_structure" for Φ, "iit4" for
-            φ_s, or "iit4_2026" for its revision, which implies that variant.
+            φ_s, or "iit4_2026" for its revision, which implies that variant. With the last two,
+            the structure is found only when it is first read.
         variant: "2026" caps φ_s as Mayner, Marshall and Tononi do, so that a deterministic
             system has none.
+        sizes: How many states each unit has, or one number for them all, if they are not binary.
+        ties: Which of a distinction's tied purviews to take: the "largest_purview", or those that
+            together give the "least_phi", as the paper's figures do, or the "greatest_phi".
         labels: The units' names; A, B, C and so on by default.
         progress: Show a bar on a terminal if the call lasts more than a second.
+        workers: The number of threads; by default one for each core. It changes no value.
+        hours, gigabytes: The CPU time and the memory that the call, and each part of its result
+            that is found later, may be expected to take.
 
     Raises:
         UnreachableState: If no state leads to this one.
+        OverBudget: If the measure is expected to take more than was allowed.
     """
     quantity = named(measure)
     if str(variant) not in ("2023", "2026"):
@@ -60,74 +74,53 @@ def iit4(
         raise ValueError('measure="iit3" is not part of IIT 4.0: call iit3')
     if revised and quantity is IIT4:
         raise ValueError('measure="iit4" is the φ_s of 2023: for its revision, use "iit4_2026"')
-    chosen = system(tpm, state, None, nodes, labels)
-    with Monitor(quantity.title, visible=progress) as monitor:
-        return analyse(chosen, quantity, monitor.advance, revised=revised)
-
-
-def value(chosen: System, quantity: Quantity, advance: Advance) -> tuple[float, bool]:
-    """The quantity alone, which is quicker than a result, and whether a tie decided it."""
-    from animatry.phi._iit4.candidate import Candidate
-
-    candidate = Candidate(chosen, advance)
+    check_rule(ties)
+    effort = Effort(Budget(hours, gigabytes), workers, progress)
+    chosen = system(tpm, state, None, nodes, labels, sizes)
+    advice = "Choose fewer units with nodes= (--nodes)"
     if quantity is IIT4_STRUCTURE:
-        structure = candidate.structure(*(side.state for side in candidate.specified))
-        return sum(structure.sums()), candidate.order_matters()
-    phi_s = candidate.phi_s if quantity is IIT4 else candidate.capped_phi_s()
-    if "winners" not in vars(candidate):
-        advance(1)
-    return phi_s, False
+        advice += ', or ask for φ_s alone with measure="iit4" (--measure iit4)'
+    what = f"the {quantity.title} of {len(chosen.nodes)} units"
+    effort.budget.require(cost(chosen, quantity), what, advice)
+    with Monitor(quantity.title, visible=progress) as monitor:
+        return analyse(chosen, quantity, monitor.advance, revised=revised, ties=ties, effort=effort)
+
+
+def value(
+    chosen: System,
+    quantity: Quantity,
+    advance: Advance,
+    *,
+    ties: Rule = LARGEST_PURVIEW,
+    effort: Effort = MODEST,
+) -> tuple[float, bool]:
+    """The quantity alone, and whether a tie could have made it different. The theory leaves no tie
+    open that bears on φ_s. The caller must have checked the cost."""
+    from animatry.phi._iit4.analysis import Analysis
+
+    analysis = Analysis(chosen, ties, effort, advance, unfold=quantity is IIT4_STRUCTURE)
+    if quantity is IIT4_STRUCTURE:
+        return analysis.structure().sums.phi, analysis.structure().tied
+    return analysis.phi_s(revised=quantity is IIT4_2026), False
 
 
 def analyse(
-    chosen: System, quantity: Quantity, advance: Advance, *, revised: bool = False
+    chosen: System,
+    quantity: Quantity,
+    advance: Advance,
+    *,
+    revised: bool = False,
+    ties: Rule = LARGEST_PURVIEW,
+    effort: Effort = MODEST,
 ) -> IIT4Result:
-    IIT4_STRUCTURE.check_size(len(chosen.nodes))
+    """The caller must have checked the quantity's cost. `effort` governs all that comes later."""
+    from animatry.phi._iit4.analysis import Analysis
 
-    from animatry.phi._iit4.candidate import Candidate, positive, weaker
-
-    variant = "2026" if revised or quantity is IIT4_2026 else "2023"
+    revised |= quantity is IIT4_2026
+    named_as = chosen, quantity.name, "2026" if revised else "2023", ties
     if not chosen.nodes:
-        return IIT4Result(chosen, quantity.name, variant, reason="the system is empty")
-    candidate = Candidate(chosen, advance)
-    phi_s = candidate.capped_phi_s() if variant == "2026" else candidate.phi_s
-    cause, effect = candidate.specified
-    structure = candidate.structure(cause.state, effect.state)
-    distinction_phi, relation_phi = structure.sums()
-    units, bits = chosen.subsets(), range(candidate.n)
-    columns = (
-        *candidate.winners[0].tolist(),
-        structure.causes.tolist(),
-        structure.effects.tolist(),
-    )
-    distinctions = [
-        Distinction(
-            mechanism, min(cause_phi, effect_phi), units[c], cause_phi, units[e], effect_phi
-        )
-        for mechanism, cause_phi, effect_phi, c, e in zip(units, *columns, strict=True)
-        if c and e
-    ]
-    informative = positive(min(cause.information, effect.information))
-    return IIT4Result(
-        system=chosen,
-        measure=quantity.name,
-        variant=variant,
-        phi_s=phi_s,
-        structure_phi=distinction_phi + relation_phi,
-        tied=candidate.order_matters(),
-        partition=_blocks(units, weaker(cause, effect)) if informative else (),
-        cause_state=tuple(cause.state >> bit & 1 for bit in bits),
-        effect_state=tuple(effect.state >> bit & 1 for bit in bits),
-        cause_information=cause.information,
-        effect_information=effect.information,
-        distinctions=tuple(sorted(distinctions, key=lambda d: (len(d.mechanism), d.mechanism))),
-        relation_count=structure.relation_count(),
-        relation_phi=relation_phi,
-        reason=None if phi_s else candidate.why_zero(),
-    )
-
-
-def _blocks(units: list[Units], side: "Specified") -> tuple[Block, ...]:
-    labels = dict(zip(side.block.tolist(), side.label.tolist(), strict=True))
-    names = ("inputs", "outputs", "both")
-    return tuple(Block(units[block], names[label]) for block, label in labels.items() if block)
+        return IIT4Result(*named_as, reason="the system is empty")
+    analysis = Analysis(chosen, ties, effort, advance, unfold=quantity is IIT4_STRUCTURE)
+    phi_s = analysis.phi_s(revised=revised)
+    reason = None if phi_s else analysis.candidate.why_zero()
+    return IIT4Result(*named_as, phi_s, *analysis.candidate.information, reason, _analysis=analysis)

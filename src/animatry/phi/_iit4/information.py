@@ -1,126 +1,178 @@
-"""Intrinsic information, and what is lost of it when connections are severed."""
+"""The states that a mechanism specifies of each purview: those of most intrinsic information."""
 
 import math
+from typing import NamedTuple
 
-from animatry.phi._iit4.workspace import CAUSE, Specification, Tables
-from animatry.phi._subsets import LOWEST, PACK, SIZE, START, Floats, average_out, helper
-from animatry.phi.quantities import MAX_UNITS
+import numpy as np
+
+from animatry.lanes.cache import kernel, lean_helper
+from animatry.phi._iit4.sets import (
+    EMPTY,
+    Floats,
+    Ints,
+    average_out,
+    count,
+    highest,
+    locate,
+    lowest,
+    multiply_in,
+    slack,
+    starts,
+    total_of,
+)
+from animatry.phi._iit4.whole import inputs
+
+_LOG2_E = 1.4426950408889636  # Rounded up.
 
 
-@helper
-def tabulate(tables: Tables, likelihood: Floats, tpm: Floats, state: int) -> None:
-    """Fill the tables from P(each unit's present state | the past) and P(it is on next)."""
-    sets, n = tpm.shape
+class Tables(NamedTuple):
+    """Each unit's probabilities, averaged over every set of absent inputs. A *column* is a unit
+    with a value, numbered unit·(the most values of any unit) + value."""
+
+    sizes: Ints
+    start: Ints
+    present: Ints  # (set,) the entry of its present state
+    cause_inputs: Ints  # (unit,) the set on which its row of `cause` depends
+    effect_inputs: Ints
+    cause: Floats  # (unit, entry) P(its present value | the past state of a set)
+    effect: Floats  # (column, entry) P(that value next | the state of a set)
+    log_cause: Floats  # (entry, unit)
+    log_effect: Floats  # (set, column) with the set in its present state
+
+
+class Specified(NamedTuple):
+    """A list of the specified states of purviews, the largest purview first."""
+
+    purview: Ints
+    entry: Ints
+    selectivity: Floats
+    information: Floats
+
+
+def tabulate(cause: Floats, effect: Floats, sizes: Ints, state: int) -> Tables:
+    """The arguments are those of `specify_system`."""
+    start = starts(tuple(sizes.tolist()))
+    present = locate(start, sizes, state)
+    causes, effects = _averages(cause, sizes, start), _averages(effect, sizes, start)
+    with np.errstate(divide="ignore"):
+        logs = np.log2(causes.T, order="C"), np.log2(effects.T[present], order="C")
+    heard = inputs(cause, sizes), inputs(effect, sizes)
+    return Tables(sizes, start, present, *heard, causes, effects, *logs)
+
+
+@kernel
+def _averages(chances: Floats, sizes: Ints, start: Ints) -> Floats:
+    states, n, values = chances.shape
+    tables = np.empty((n * values, start[-1]))
     for unit in range(n):
-        for row in range(sets):
-            entry = START[sets - 1] + row
-            tables.cause[unit, entry] = likelihood[row, unit]
-            tables.effect[0, unit, entry] = 1.0 - tpm[row, unit]
-            tables.effect[1, unit, entry] = tpm[row, unit]
-        average_out(tables.cause[unit], n)
-        for entry in range(START[sets]):
-            tables.log_cause[entry, unit] = math.log2(tables.cause[unit, entry])
-        for value in range(2):
-            average_out(tables.effect[value, unit], n)
-            for kept in range(sets):
-                probability = tables.effect[value, unit, START[kept] + PACK[kept, state]]
-                tables.log_effect[value, kept, unit] = math.log2(probability)
+        for value in range(values):
+            table = tables[unit * values + value]
+            for state in range(states):
+                table[start[-2] + state] = chances[state, unit, value]
+            average_out(table, start, sizes)
+    return tables
 
 
-@helper
-def specify(tables: Tables, out: Specification, side: int, mechanism: int, state: int) -> None:
-    """The mechanism's selectivity and intrinsic information for every state of every purview."""
-    if side == CAUSE:
-        _specify_causes(tables.cause, out, mechanism)
-    else:
-        _specify_effects(tables.effect, out, mechanism, state)
-
-
-@helper
-def _specify_causes(cause: Floats, out: Specification, mechanism: int) -> None:
-    forward, information = out.selectivity, out.information
+@lean_helper
+def specify_causes(tables: Tables, mechanism: int, forward: Floats, out: Specified) -> int:
+    """Fill `out` and return its length. `forward` is scratch for a table."""
+    start = tables.start
     for entry in range(len(forward)):
         forward[entry] = 1.0
     while mechanism:
-        factor = cause[LOWEST[mechanism]]
+        factor = tables.cause[lowest(mechanism)]
         mechanism &= mechanism - 1
         for entry in range(len(forward)):
             forward[entry] *= factor[entry]
-    for purview in range(1, 1 << len(cause)):
-        total = 0.0
-        for entry in range(START[purview], START[purview + 1]):
-            total += forward[entry]
-        for entry in range(START[purview], START[purview + 1]):
-            share = forward[entry] / total
-            forward[entry] = share
-            information[entry] = share * math.log2(share * (1 << SIZE[purview])) if share else 0.0
+    length = 0
+    for purview in range(len(start) - 2, 0, -1):
+        chances = forward[start[purview] : start[purview + 1]]
+        total, likeliest = total_of(chances), 0.0
+        for state in range(len(chances)):
+            likeliest = chances[state] if chances[state] > likeliest else likeliest
+        most = likeliest / total * math.log2(likeliest / total * len(chances))
+        # Information rises faster than selectivity, so only states this near the top can tie.
+        near = likeliest - slack(most) * total
+        for state in range(len(chances)):
+            if chances[state] >= near:
+                share = chances[state] / total
+                top = chances[state] == likeliest
+                if top or share * math.log2(share * len(chances)) >= most - slack(most):
+                    out.purview[length], out.entry[length] = purview, start[purview] + state
+                    out.selectivity[length] = share
+                    length += 1
+    return length
 
 
-@helper
-def _specify_effects(effect: Floats, out: Specification, mechanism: int, state: int) -> None:
-    forward, information, baseline, _ = out
-    n = effect.shape[1]
-    sets, whole = 1 << n, START[(1 << n) - 1]
-    for future in range(sets):
-        baseline[whole + future] = 0.0
-    joint = information  # Borrowed until the end.
-    for row in range(1 << SIZE[mechanism]):
-        joint[0] = 1.0
-        for unit in range(n):
-            off, on = (
-                effect[0, unit, START[mechanism] + row],
-                effect[1, unit, START[mechanism] + row],
-            )
-            for future in range(1 << unit):
-                joint[future + (1 << unit)] = joint[future] * on
-                joint[future] *= off
-        for future in range(sets):
-            baseline[whole + future] += joint[future]
-        if row == PACK[mechanism, state]:
-            for future in range(sets):
-                forward[whole + future] = joint[future]
-    average_out(forward, n)
-    average_out(baseline, n)
-    rows = 1 << SIZE[mechanism]
-    for purview in range(1, sets):
-        for entry in range(START[purview], START[purview + 1]):
-            ratio = forward[entry] * rows / baseline[entry]
-            forward[entry] *= sets >> SIZE[purview]  # Marginals are sums, not means.
-            information[entry] = forward[entry] * math.log2(ratio) if forward[entry] else 0.0
+@lean_helper
+def _spread(tables: Tables, entry: int, first: int, stop: int, out: Floats) -> int:
+    """The joint distribution of these units after one state of a set. Returns its length."""
+    values = len(tables.effect) // len(tables.sizes)
+    out[0], states = 1.0, 1
+    for unit in range(first, stop):
+        chances = tables.effect[unit * values : unit * values + tables.sizes[unit], entry]
+        multiply_in(out, states, chances, out)
+        states *= tables.sizes[unit]
+    return states
 
 
-@helper
-def most_information(information: Floats, purview: int) -> float:
-    most = information[START[purview]]
-    for entry in range(START[purview], START[purview + 1]):
-        most = max(most, information[entry])
-    return float(most)
+@lean_helper
+def _effect_tables(tables: Tables, mechanism: int, forward: Floats, baseline: Floats) -> None:
+    """The probability of each entry after the mechanism's present state, and its baseline summed
+    over the mechanism's states and averaged over the absent units."""
+    start, sizes = tables.start, tables.sizes
+    n, joint = len(sizes), baseline[start[-2] :]
+    for future in range(len(joint)):
+        joint[future] = 0.0
+    for entry in range(start[mechanism], start[mechanism + 1]):
+        # The joint distribution is an outer product of two short ones, which borrow `forward`.
+        early = _spread(tables, entry, EMPTY, n - n // 3, forward)
+        for late in range(_spread(tables, entry, n - n // 3, n, forward[early:])):
+            chance, part = forward[early + late], joint[late * early :]
+            for future in range(early):
+                part[future] += forward[future] * chance
+    average_out(baseline, start, sizes)
+
+    values, present = len(tables.effect) // n, tables.present[mechanism]
+    forward[0] = 1.0
+    for purview in range(1, len(start) - 1):
+        others = purview ^ highest(purview)
+        unit = count((purview ^ others) - 1)
+        chances = tables.effect[unit * values : unit * values + sizes[unit], present]
+        states = start[others + 1] - start[others]
+        multiply_in(forward[start[others] :], states, chances, forward[start[purview] :])
 
 
-@helper
-def fill_losses(
-    tables: Tables, out: Specification, side: int, sources: int, targets: int, state: int
-) -> None:
-    """For each target and each subset of the sources, the φ lost if it hears from only those.
-
-    The sources are the earlier units: the purview on the cause side, the mechanism on the effect
-    side. `state` is the purview's specified state, with each bit at its unit's place.
-    """
-    purview = sources if side == CAUSE else targets
-    selectivity = out.selectivity[START[purview] + PACK[purview, state]]
-    loss, kept = out.loss, sources
-    while True:
-        if side == CAUSE:
-            whole = tables.log_cause[START[sources] + PACK[sources, state]]
-            part = tables.log_cause[START[kept] + PACK[kept, state]]
-            for unit in range(MAX_UNITS):
-                lost = selectivity * (whole[unit] - part[unit])
-                loss[kept, unit] = lost if targets >> unit & 1 else 0.0
-        else:
-            for unit in range(MAX_UNITS):
-                logs = tables.log_effect[state >> unit & 1]
-                lost = selectivity * (logs[sources, unit] - logs[kept, unit])
-                loss[kept, unit] = lost if targets >> unit & 1 else 0.0
-        if not kept:
-            return
-        kept = (kept - 1) & sources
+@lean_helper
+def specify_effects(
+    tables: Tables, mechanism: int, forward: Floats, baseline: Floats, out: Specified
+) -> int:
+    """Fill `out` and return its length. `forward` and `baseline` are scratch for tables."""
+    _effect_tables(tables, mechanism, forward, baseline)
+    start = tables.start
+    weight = (start[-1] - start[-2]) / (start[mechanism + 1] - start[mechanism])
+    length = 0
+    for purview in range(len(start) - 2, 0, -1):
+        chances, baselines = (
+            forward[start[purview] : start[purview + 1]],
+            baseline[start[purview] :],
+        )
+        scale, most, stop = weight / len(chances), 0.0, length
+        bar = -2 * slack(most)
+        for state in range(len(chances)):
+            chance, base = chances[state], baselines[state] * scale
+            # As log x ≤ x − 1, few states need a logarithm.
+            if chance and chance * (chance - base) * _LOG2_E >= bar * base:
+                information = chance * math.log2(chance / base)
+                if information >= bar:
+                    out.entry[stop], out.selectivity[stop] = start[purview] + state, chance
+                    out.information[stop] = information
+                    stop += 1
+                    most = max(most, information)
+                    bar = most - 2 * slack(most)
+        for place in range(length, stop):
+            if out.information[place] >= most - slack(most):
+                out.purview[length], out.entry[length] = purview, out.entry[place]
+                out.selectivity[length] = out.selectivity[place]
+                length += 1
+    return length

@@ -1,147 +1,197 @@
-"""The purviews, and their states, over which each mechanism is most irreducible."""
+"""The purviews, and their states, over which each mechanism is most irreducible: its *winners*."""
+
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from animatry.lanes.cache import kernel
-from animatry.phi._iit4.information import fill_losses, most_information, specify
-from animatry.phi._iit4.workspace import CAUSE, TOLERANCE, Specification, Tables, slack
-from animatry.phi._subsets import SIZE, START, Bools, Floats, Ints, Record, helper
-from animatry.phi.quantities import MAX_UNITS
+from animatry.lanes.cache import kernel, lean_helper
+from animatry.phi._iit4.information import Specified, Tables, specify_causes, specify_effects
+from animatry.phi._iit4.irreducibility import Ladder, irreducibility, new_ladder
+from animatry.phi._iit4.sets import (
+    CAUSE,
+    EFFECT,
+    TOLERANCE,
+    Bools,
+    Floats,
+    Ints,
+    count,
+    lowest,
+    next_value,
+    slack,
+)
 
-
-@helper
-def _assign(
-    loss: Floats, blocks: Ints, side: int, sources: int, targets: int, rate: float
-) -> tuple[float, int]:
-    """Join each target to the block of sources, or none, that has the least loss − rate·severed.
-
-    Returns the loss and the number of connections severed.
-    """
-    lost, severed = 0.0, 0
-    common, regret, dissent_loss, dissent_severed = -1, np.inf, 0.0, 0
-    for unit in range(MAX_UNITS):
-        if not targets >> unit & 1:
-            continue
-        best, second = 0, 0
-        best_score, second_score = loss[0, unit], np.inf
-        for block in blocks:
-            score = loss[block, unit] + rate * SIZE[block]
-            if score < best_score:
-                best, best_score, second, second_score = block, score, best, best_score
-            elif score < second_score:
-                second, second_score = block, score
-        lost += loss[best, unit]
-        severed += SIZE[sources ^ best]
-        common = best if common < 0 or common == best else 0
-        if second_score - best_score < regret:
-            regret = second_score - best_score
-            dissent_loss = loss[second, unit] - loss[best, unit]
-            dissent_severed = SIZE[best] - SIZE[second]
-    if side == CAUSE and common:
-        # The whole mechanism may not stay together, so the unit that minds least leaves.
-        return lost + dissent_loss, severed + dissent_severed
-    return lost, severed
+SIDE, MECHANISM, PURVIEW, ENTRY = range(4)  # The columns of a list of winners.
 
 
-@helper
-def _irreducibility(
-    loss: Floats, ladder: Record, side: int, sources: int, targets: int, floor: float
+class Scratch(NamedTuple):
+    known: Floats  # (entry,) the φ already found for it, or −1
+    values: Ints  # (unit,)
+    columns: Ints  # (target,)
+    sets: Ints  # (set of sources,) as a set of the system's units
+    rows: Ints  # (set of sources,)
+
+
+@lean_helper
+def _inert(tables: Tables, side: int, mechanism: int) -> int:
+    """The units that have no connection with the mechanism on this side."""
+    n, linked = len(tables.sizes), 0
+    for unit in range(n):
+        if side == EFFECT:
+            linked |= int(tables.effect_inputs[unit] & mechanism != 0) << unit
+        elif mechanism >> unit & 1:
+            linked |= tables.cause_inputs[unit]
+    return ~linked
+
+
+@lean_helper
+def _decode(tables: Tables, purview: int, entry: int, inert: int, values: Ints) -> int:
+    """Set the purview's values. Returns its entry with the inert units at 0: tied states that
+    differ only in those have the same φ."""
+    state, step = entry - tables.start[purview], 1
+    while purview:
+        unit = lowest(purview)
+        purview &= purview - 1
+        state, values[unit] = next_value(state, tables.sizes[unit])
+        entry -= (inert >> unit & 1) * values[unit] * step
+        step *= tables.sizes[unit]
+    return entry
+
+
+@lean_helper
+def _list_rows(tables: Tables, sources: int, values: Ints, sets: Ints, rows: Ints) -> None:
+    """List the subsets of the sources, and the entry of each at these values."""
+    start, length = tables.start, 1
+    sets[0] = rows[0] = 0
+    for unit in range(len(values) - 1, -1, -1):
+        if sources >> unit & 1:
+            for place in range(length):
+                state = (rows[place] - start[sets[place]]) * tables.sizes[unit] + values[unit]
+                sets[length + place] = sets[place] | 1 << unit
+                rows[length + place] = start[sets[length + place]] + state
+            length *= 2
+
+
+@lean_helper
+def _phi(
+    tables: Tables,
+    side: int,
+    mechanism: int,
+    purview: int,
+    entry: int,
+    selectivity: float,
+    floor: float,
+    scratch: Scratch,
+    ladder: Ladder,
 ) -> float:
-    """φ at the minimum partition, or 0 as soon as it is sure to be below `floor`."""
-    connections = SIZE[sources] * SIZE[targets]
-    phi, size = 0.0, connections
-    for unit in range(MAX_UNITS):
-        phi += loss[0, unit]
-    if phi < floor:
-        return 0.0
-    if SIZE[targets if side == CAUSE else sources] == 1:
-        return phi  # A mechanism of one unit has only the total cut.
+    """φ over a purview in the state `scratch.values`, or 0 if it is below `floor`."""
+    _, values, columns, sets, rows = scratch
+    if side == CAUSE:
+        logs, whole, sources, targets, stride = tables.log_cause, entry, purview, mechanism, 1
+    else:
+        logs, whole, sources, targets = tables.log_effect, mechanism, mechanism, purview
+        stride = logs.shape[1] // len(values)
+    gain, length = 0.0, 0
+    while targets:
+        unit = lowest(targets)
+        targets &= targets - 1
+        columns[length] = unit * stride + (values[unit] if side == EFFECT else 0)
+        gain += logs[whole, columns[length]] - logs[0, columns[length]]
+        length += 1
+    if selectivity * gain < floor:
+        return 0.0  # Even the total cut loses too little.
+    if side == CAUSE:
+        _list_rows(tables, purview, values, sets, rows)
+    subsets = (rows if side == CAUSE else sets)[: 1 << count(sources)]
+    return irreducibility(ladder, side, logs, subsets, columns[:length], selectivity, floor)
 
-    # `score[level]` is each target's least loss + rate·kept among the blocks so far. Levels
-    # filled at an earlier, higher rate are refilled when the rate falls.
-    rest, blocks, score = ladder.rest, ladder.block, ladder.score
-    rate = phi / size + slack(phi / size)
-    for unit in range(MAX_UNITS):
-        score[0, unit] = loss[0, unit]
-    level, rest[0], blocks[0] = 0, sources, sources
-    while True:
-        block = blocks[level]
-        total = _descend(loss, score, level, block, rate)
-        if block != rest[level]:
-            level += 1
-            rest[level] = blocks[level] = rest[level - 1] ^ block
-            continue
-        if total <= rate * connections and (level or side == CAUSE):
-            lost, severed = _assign(loss, blocks[: level + 1], side, sources, targets, rate)
-            ratio = phi / size
-            if lost < (ratio - slack(ratio)) * severed:
-                phi, size = lost, severed
-                if phi / size * connections < floor:
-                    return 0.0
-                rate = phi / size + slack(phi / size)
-                for above in range(level):
-                    _descend(loss, score, above, blocks[above], rate)
+
+@lean_helper
+def _greatest_phi(
+    tables: Tables,
+    side: int,
+    mechanism: int,
+    wanted: Bools,
+    states: Specified,
+    length: int,
+    scratch: Scratch,
+    ladder: Ladder,
+) -> float:
+    """The mechanism's φ on one side, or 0 unless a wanted entry has it. Each state's own φ, or 0
+    if that is clearly less, replaces its information."""
+    known, values = scratch.known, scratch.values
+    for entry in range(len(known)):
+        known[entry] = -1.0
+    if side == EFFECT:
+        for unit in range(len(values)):
+            values[unit] = 0
+        _list_rows(tables, mechanism, values, scratch.sets, scratch.rows)
+    inert, best, to_match = _inert(tables, side, mechanism), 0.0, np.inf
+    # The wanted go first. Then one rival that beats them is enough to end the search.
+    for rivals in range(2):
+        for place in range(length):
+            purview, entry = states.purview[place], states.entry[place]
+            if wanted[entry] == rivals:
                 continue
-            if lost <= rate * severed and severed > size:
-                phi, size = lost, severed
-        # On to the next block that holds the lowest remaining unit.
-        while blocks[level] == rest[level] & -rest[level]:
-            if not level:
-                return phi
-            level -= 1
-        low = rest[level] & -rest[level]
-        blocks[level] = ((blocks[level] ^ low) - 1) & (rest[level] ^ low) | low
-
-
-@helper
-def _descend(loss: Floats, score: Floats, level: int, block: int, rate: float) -> float:
-    """Offer the targets one more block, and return the sum of their scores."""
-    total, charge = 0.0, rate * SIZE[block]
-    for unit in range(MAX_UNITS):
-        score[level + 1, unit] = min(score[level, unit], loss[block, unit] + charge)
-        total += score[level + 1, unit]
-    return total
+            alike = _decode(tables, purview, entry, inert, values)
+            if known[alike] < 0:
+                selectivity = states.selectivity[place]
+                floor = max(best - 100 * slack(best), TOLERANCE)
+                known[alike] = _phi(
+                    tables, side, mechanism, purview, entry, selectivity, floor, scratch, ladder
+                )
+            states.information[place] = known[alike]
+            best = max(best, known[alike])
+            if best - slack(best) > to_match:
+                return 0.0
+        if best <= TOLERANCE:
+            return 0.0
+        to_match = best
+    return best
 
 
 @kernel
 def find_winners(
-    first: int,
-    stop: int,
-    state: int,
-    tables: Tables,
-    specification: Specification,
-    ladders: NDArray[np.void],
-    phis: Floats,
-    winners: Bools,
-) -> None:
-    """For these mechanisms, set `phis[side, mechanism]` to the greatest φ, and mark the states of
-    purviews that tie for it in the table `winners[side, mechanism]`. Both must start as zeros."""
-    information, found = specification.information, specification.scratch
-    sets = phis.shape[1]
+    first: int, stop: int, tables: Tables, wanted: Bools, phis: Floats, out: Ints
+) -> int:
+    """For these mechanisms, set `phis[side, mechanism]` to the greatest φ, and list the winners in
+    `out`. Returns how many there are.
+
+    Only winners in `wanted[side]`, a table, are listed. A mechanism is left out unless it has one
+    on each side.
+    """
+    n, entries = len(tables.sizes), wanted.shape[1]
+    forward, baseline = np.empty(entries), np.empty(entries)
+    states = Specified(
+        np.empty(entries, np.int64),
+        np.empty(entries, np.int64),
+        np.empty(entries),
+        np.empty(entries),
+    )
+    scratch = Scratch(
+        forward,
+        np.empty(n, np.int64),
+        np.empty(n, np.int64),
+        np.empty(1 << n, np.int64),
+        np.empty(1 << n, np.int64),
+    )
+    ladder, listed = new_ladder(n, n), 0
     for mechanism in range(first, stop):
+        before = listed
         for side in range(2):
-            specify(tables, specification, side, mechanism, state)
-            best = 0.0
-            for purview in range(sets - 1, 0, -1):
-                sources, targets = (purview, mechanism) if side == CAUSE else (mechanism, purview)
-                most = most_information(information, purview)
-                specified = 0
-                for entry in range(START[purview], START[purview + 1]):
-                    found[entry] = 0.0
-                    if (
-                        information[entry] >= most - slack(most)
-                        and specification.selectivity[entry]
-                    ):
-                        fill_losses(tables, specification, side, sources, targets, specified)
-                        floor = max(best - 100 * slack(best), TOLERANCE)
-                        found[entry] = _irreducibility(
-                            specification.loss, ladders[0], side, sources, targets, floor
-                        )
-                        best = max(best, found[entry])
-                    specified = (specified - purview) & purview
-            if best <= TOLERANCE:
+            if side == CAUSE:
+                length = specify_causes(tables, mechanism, forward, states)
+            else:
+                length = specify_effects(tables, mechanism, forward, baseline, states)
+            best = phis[side, mechanism] = _greatest_phi(
+                tables, side, mechanism, wanted[side], states, length, scratch, ladder
+            )
+            if not best:
+                listed = before
                 break
-            phis[side, mechanism] = best
-            for entry in range(1, len(found)):
-                winners[side, mechanism, entry] = found[entry] >= best - slack(best)
+            for place in range(length):
+                entry = states.entry[place]
+                if wanted[side, entry] and states.information[place] >= best - slack(best):
+                    out[listed, SIDE], out[listed, MECHANISM] = side, mechanism
+                    out[listed, PURVIEW], out[listed, ENTRY] = states.purview[place], entry
+                    listed += 1
+    return listed

@@ -1,134 +1,123 @@
-"""The states that a whole system specifies, and its minimum partition for each."""
+"""The minimum partition of a whole system.
+
+Given the set of units whose outputs survive, which is said to be *heard*, the blocks of a cut add
+separately to its score, loss − rate·severed. So the best cut for each heard set comes from dynamic
+programming over the subsets of the other units. A block that scores worse than some split of
+itself is never built upon, and nearly all do: the search takes about 3**n steps and not 4**n.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from animatry.lanes.cache import kernel
-from animatry.phi._iit4.information import fill_losses, most_information, specify, tabulate
-from animatry.phi._iit4.workspace import (
-    BOTH,
-    INPUTS,
-    OUTPUTS,
-    TOLERANCE,
-    Specification,
-    Tables,
-    slack,
-)
-from animatry.phi._subsets import EMPTY, LOWEST, SIZE, START, Floats, Record, helper
+from animatry.lanes.cache import kernel, lean_helper
+from animatry.phi._iit4.sets import EMPTY, TOLERANCE, Floats, Ints, count, lowest, slack
+
+INPUTS, OUTPUTS, BOTH = 0, 1, 2  # What a cut severs of a block.
 
 
-@helper
-def _divide(
-    lost: Floats, units: int, heard: int, rate: float, least: Floats, first: Floats
-) -> None:
-    """Split each subset of `units` into the blocks with the least summed loss − rate·severed.
+class Splits(NamedTuple):
+    """The best way to split each subset of some units. The i-th of those units is bit i here."""
 
-    A block hears only itself or, if that scores lower, itself and the set `heard`. `first` gets
-    the block of the subset's lowest unit, negated if it hears `heard`.
-    """
-    n = SIZE[len(lost) - 1]
-    least[0], subset = 0.0, 0
-    while subset != units:
-        subset = (subset - units) & units
-        low = subset & -subset
-        best, choice, others = np.inf, 0, subset ^ low
-        while True:
-            block = others | low
-            alone = lost[block, block] - rate * SIZE[block] * (n - SIZE[block])
-            joined = lost[block | heard, block] - rate * SIZE[block] * (n - SIZE[block | heard])
-            score = min(alone, joined) + least[subset ^ block]
-            if score < best:
-                best, choice = score, -block if joined < alone else block
-            if not others:
-                break
-            others = (others - 1) & (subset ^ low)
-        least[subset], first[subset] = best, choice
+    units: Ints  # The subset, as a set of the system's units.
+    least: Floats
+    last: Ints  # The block of its last unit.
 
 
-@helper
-def _best_cut(lost: Floats, rate: float, scratch: Floats, out: Record) -> None:
-    """Find the cut with the least loss − rate·severed.
-
-    Given the units whose outputs survive, the blocks contribute separately to that sum.
-    """
-    whole = len(lost) - 1
-    closed, closed_first, least, first = scratch[0], scratch[1], scratch[2], scratch[3]
-    _divide(lost, whole, EMPTY, rate, closed, closed_first)
-    best, heard = np.inf, 0
-    for trial in range(whole + 1):
-        _divide(lost, whole ^ trial, trial, rate, least, first)
-        if closed[trial] + least[whole ^ trial] < best:
-            best, heard = closed[trial] + least[whole ^ trial], trial
-    _divide(lost, whole ^ heard, heard, rate, least, first)
-
-    out.phi, out.size = 0.0, 0
-    rest = whole
+@lean_helper
+def _scores(loss: Floats, block: int, heard: int, rate: float) -> tuple[float, float]:
+    """The score of a block that hears only itself, and of one that also hears `heard`."""
+    n, kept = loss.shape[1] - 1, block | heard
+    charge = rate * count(block)
+    lost, rest = 0.0, block
     while rest:
-        choice = int(closed_first[rest & heard] if rest & heard else first[rest])
-        block = abs(choice)
-        kept = block | heard if choice < 0 else block
-        out.phi += lost[kept, block]
-        out.size += SIZE[block] * SIZE[whole ^ kept]
-        for unit in range(SIZE[whole]):
-            if block >> unit & 1:
-                out.block[unit] = block
-                out.label[unit] = INPUTS if block & heard else OUTPUTS if choice < 0 else BOTH
-        rest ^= block
+        lost += loss[kept, lowest(rest)]
+        rest &= rest - 1
+    return loss[block, n] - charge * (n - count(block)), lost - charge * (n - count(kept))
 
 
-@helper
-def _minimum_partition(loss: Floats, lost: Floats, scratch: Floats, out: Record) -> None:
-    """The cut of least loss per connection severed, or the first that is found to lose nothing."""
-    sets = len(loss)
-    n = SIZE[sets - 1]
-    for kept in range(sets):
-        lost[kept, 0], block = 0.0, 0
-        while block != kept:
-            block = (block - kept) & kept
-            lost[kept, block] = lost[kept, block & (block - 1)] + loss[kept, LOWEST[block]]
+@lean_helper
+def _split(loss: Floats, units: int, heard: int, rate: float, out: Splits) -> int:
+    """Fill `out` for these units, and return the place in it of them all."""
+    sets, least, last = out
+    sets[0], least[0], top = 0, 0.0, 1
+    while units:
+        unit = units & -units
+        units ^= unit
+        single = min(_scores(loss, unit, heard, rate))
+        for others in range(top):
+            sets[top + others], last[top + others] = sets[others] | unit, top
+            least[top + others] = single + least[others]
+        for others in range(1, top):
+            block = top + others
+            score = min(_scores(loss, sets[block], heard, rate))
+            if score >= least[block]:
+                continue
+            rest = free = (top - 1) ^ others
+            while True:
+                if score + least[rest] < least[block + rest]:
+                    least[block + rest], last[block + rest] = score + least[rest], block
+                if not rest:
+                    break
+                rest = (rest - 1) & free
+        top *= 2
+    return top - 1
 
-    # Start from the cut that isolates every unit. A lone unit loses its self-loop instead.
-    out.phi, out.size = 0.0, max(n * (n - 1), 1)
-    for unit in range(n):
-        out.phi += loss[1 << unit if n > 1 else 0, unit]
-        out.block[unit], out.label[unit] = 1 << unit, BOTH
-    while n > 1 and out.phi > TOLERANCE:
-        ratio = out.phi / out.size
-        _best_cut(lost, ratio + slack(ratio), scratch, out)
-        if out.phi >= (ratio - slack(ratio)) * out.size:
-            break
-    if out.phi <= TOLERANCE:
-        out.phi = 0.0
+
+@lean_helper
+def _best_cut(
+    loss: Floats, heard: int, rate: float, splits: Splits, out: Ints
+) -> tuple[float, int]:
+    """The loss and size of the best cut with this heard set. `out` gets each unit's block, then
+    each unit's label."""
+    n, lost, severed = loss.shape[1] - 1, 0.0, 0
+    for units, audible in ((heard, EMPTY), ((len(loss) - 1) ^ heard, heard)):
+        place = _split(loss, units, audible, rate, splits)
+        while place:
+            block = splits.units[splits.last[place]]
+            place ^= splits.last[place]
+            alone, joined = _scores(loss, block, audible, rate)
+            kept = block | audible if joined < alone else block
+            severed += count(block) * (n - count(kept))
+            for unit in range(n):
+                if block >> unit & 1:
+                    lost += loss[kept, unit]
+                    out[unit] = block
+                    out[n + unit] = INPUTS if block & heard else BOTH if kept == block else OUTPUTS
+    return lost, severed
 
 
 @kernel
-def specify_system(
-    likelihood: Floats,
-    tpm: Floats,
-    state: int,
-    tables: Tables,
-    specification: Specification,
-    out: NDArray[np.void],
-) -> tuple[int, int]:
-    """Fill the tables, and list each side's specified states in `out[side]`; return how many."""
-    tabulate(tables, likelihood, tpm, state)
-    sets = len(tpm)
-    whole = sets - 1
-    lost, scratch = np.empty((sets, sets)), np.empty((4, sets))
-    causes, found = 0, 0
-    for side in range(2):
-        specify(tables, specification, side, whole, state)
-        most = most_information(specification.information, whole)
-        causes, found = found, 0
-        for specified in range(sets):
-            if specification.information[START[whole] + specified] < most - slack(most):
-                continue
-            record = out[side, found]
-            found += 1
-            record.state, record.information = specified, most
-            record.selectivity = specification.selectivity[START[whole] + specified]
-            record.phi, record.size = 0.0, 1
-            if most > TOLERANCE:
-                fill_losses(tables, specification, side, whole, whole, specified)
-                _minimum_partition(specification.loss, lost, scratch, record)
-    return causes, found
+def minimum_cut(loss: Floats, first: int, stop: int) -> tuple[float, int, Ints]:
+    """The cut of least loss per connection severed, or the first that is found to lose nothing.
+
+    The heard sets from `first` to `stop` are tried. Their number must be a power of 2 that divides
+    `first`. Returns the cut's φ, its size, and its blocks and labels as in `_best_cut`.
+    """
+    sets, n = len(loss), loss.shape[1] - 1
+    cut, trial = np.empty(2 * n, np.int64), np.empty(2 * n, np.int64)
+    closed = Splits(np.empty(sets, np.int64), np.empty(sets), np.empty(sets, np.int64))
+    splits = Splits(np.empty(sets, np.int64), np.empty(sets), np.empty(sets, np.int64))
+
+    # Start from the cut that isolates every unit. A lone unit loses its self-loop instead.
+    phi, size = 0.0, max(n * (n - 1), 1)
+    for unit in range(n):
+        phi += loss[1 << unit if n > 1 else 0, unit]
+        cut[unit], cut[n + unit] = 1 << unit, BOTH
+    # The rate only falls, so `closed` stays a lower bound, and no heard set needs a second visit.
+    rate = phi / size + slack(phi / size)
+    offset = _split(loss, stop - 1, EMPTY, rate, closed) - (stop - 1)
+    heard = first
+    while heard < stop and n > 1 and phi > TOLERANCE:
+        ratio = phi / size
+        rate = ratio + slack(ratio)
+        to_beat = phi - rate * size - slack(ratio) / 2
+        others = _split(loss, (sets - 1) ^ heard, heard, rate, splits)
+        if closed.least[heard + offset] + splits.least[others] < to_beat:
+            lost, severed = _best_cut(loss, heard, rate, splits, trial)
+            if lost - rate * severed < to_beat:
+                phi, size, cut, trial = lost, severed, trial, cut
+                if lost < (ratio - slack(ratio)) * severed:
+                    continue
+        heard += 1
+    return phi if phi > TOLERANCE else 0.0, size, cut
