@@ -72,16 +72,20 @@ def _cause(joint: NDArray[np.float64], labels: Sequence[str], floor: float) -> s
                 if involved.all() and n > 2
                 else "a copied or interpolated channel"
             )
-            return (
+            cause = (
                 f"the {n} channels have rank {n - lost}, since a weighted sum of "
                 f"{_named(involved, labels)} is constant, as after {usual} or the removal of "
                 f"components. Leave out {lost} of those channels"
             )
+            if _null_space(joint, floor)[0] > 2 * lost:
+                cause += ". The past also fixes some of the present, so a filter may be the cause"
+            return cause
     lost, involved = _null_space(joint, floor)
     return (
         f"the past fixes {lost} weighted sum{'s' * (lost > 1)} of the present of "
-        f"{_named(involved[n:], labels)}, as in a system without noise or an oversampled signal. "
-        "Take a longer lag, downsample, or state the sensors' noise with shrinkage="
+        f"{_named(involved[n:], labels)}, as in a system without noise, or a filtered or "
+        "oversampled signal. Take a longer lag, downsample, or state the sensors' noise with "
+        "shrinkage="
     )
 
 

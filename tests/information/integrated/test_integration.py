@@ -4,10 +4,11 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import signal
 
 from animatry.budget import OverBudget
 from animatry.information import Covariances, Singular, integration
-from animatry.information.integrated import decoding, geometry, search
+from animatry.information.integrated import chance, decoding, geometry, search
 from animatry.information.integrated.system import System
 from animatry.information.moments import standardised
 from tests.information.integrated import plain
@@ -174,16 +175,52 @@ def test_the_baseline_keeps_each_part_whole_and_gives_the_bias():
     assert ring.baseline.p == 0.05 and (ring.baseline.values == again.baseline.values).all()
 
 
+@pytest.mark.parametrize("kind", ["shift", "trials", "phase"])
+def test_a_surrogate_leaves_each_parts_past_and_present_as_they_were(kind):
+    trials = [SERIES[start : start + 60 + start // 20].copy() for start in range(0, 500, 100)]
+    trials[1][7, 2] = np.nan
+    moved = next(chance.each(trials, 2, kind, np.random.default_rng(0), [[0, 3], [1, 2]]))
+    before, after = (
+        np.cov(np.hstack(rows.blocks()).T) for rows in (chance.past_and_present(trials, 2), moved)
+    )
+    together = np.equal.outer(*[[0, 1, 1, 0] * 2] * 2)
+    assert after[together] == pytest.approx(before[together])
+    assert abs(after - before)[~together].min() > 1e-6
+
+
+@pytest.mark.parametrize("kind", ["shift", "phase"])
+def test_the_baseline_of_smooth_unrelated_channels_is_their_bias(kind):
+    """A jump where a trial's ends were joined would halve it."""
+    noise = np.random.default_rng(0).normal(size=(25, 8, 500, 2))
+    smooth = signal.sosfilt(signal.butter(4, 0.05, output="sos"), noise, axis=2)[:, :, 300:]
+    found = [integration(x, "si", 1, "atomic", surrogates=4, surrogate=kind) for x in smooth]
+    value, baseline = np.mean([(one.value, one.baseline.mean) for one in found], axis=0)
+    assert 0.7 < baseline / value < 1.4
+
+
+def test_a_value_that_is_mostly_the_methods_is_pointed_out():
+    with pytest.warns(UserWarning, match="29 rows.*mostly bias") as caught:
+        integration(SERIES[:30])
+    assert caught[0].filename == __file__
+    with pytest.warns(UserWarning, match="rests on the shrinkage.*average reference"):
+        integration(SERIES - SERIES.mean(axis=1, keepdims=True), shrinkage="ledoit_wolf")
+
+
+def test_a_channel_without_values_is_named():
+    with pytest.raises(ValueError, match=r"there are 0.*Channel C lacks the most values, 600"):
+        integration(SERIES * [1, 1, np.nan, 1])
+
+
 def test_surrogates_are_shrunk_as_the_data_were():
     found = integration(SERIES[:30], shrinkage="auto", surrogates=2, surrogate=lambda t, _: t)
     assert found.shrinkage > 0 and found.baseline.values == pytest.approx(found.value)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_a_long_recording_is_copied_only_for_a_surrogate(dtype):
+def test_a_long_recording_is_never_copied(dtype):
     series = np.random.default_rng(0).normal(size=(400_000, 16)).astype(dtype)
     integration(series[:500], "si")
-    for surrogates, share in (0, 0.2), (2, 1.5):
+    for surrogates, share in (0, 0.2), (2, 0.9):
         tracemalloc.start()
         integration(series, "si", 1, "atomic", surrogates=surrogates)
         peak = tracemalloc.get_traced_memory()[1]
@@ -201,6 +238,7 @@ def test_a_long_recording_is_copied_only_for_a_surrogate(dtype):
         (np.c_[SERIES, SERIES[:, 1] - SERIES[:, 3]], "rank 4.*channels B, D, E.*Leave out 1"),
         ((SERIES - SERIES.mean(1, keepdims=True)).astype("f4"), "average reference"),
         (np.c_[SERIES[1:], SERIES[:-1, 0]], "the past fixes 1 weighted sum.*channel E"),
+        (signal.sosfilt(signal.butter(4, 1e-4, output="sos"), SERIES, axis=0), "filter"),
     ],
 )
 def test_singular_data_are_refused_with_the_cause(series, cause):

@@ -54,7 +54,8 @@ def test_all_pairs_are_each_pair_in_any_units(estimator):
 
 def test_only_each_pair_need_have_full_rank():
     assert np.isfinite(phiid_pairs(SERIES - SERIES.mean(axis=1, keepdims=True))["sts"][0, 1])
-    assert phiid_pairs(SERIES[:7]).rows == 6
+    with pytest.warns(UserWarning, match="mostly bias"):
+        assert phiid_pairs(SERIES[:7]).rows == 6
     with pytest.raises(Singular, match="channels B, E is constant"):
         phiid_pairs(np.c_[SERIES, -2 * Y])
     with pytest.warns(UserWarning, match="nearly singular") as caught:

@@ -1,6 +1,7 @@
 """What a call was given, checked: its rows, their correlations, and its surrogates."""
 
-from collections.abc import Callable, Iterable, Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
@@ -10,9 +11,10 @@ import numpy as np
 
 from animatry.budget import Cost
 from animatry.information import moments, rank
+from animatry.information.integrated import chance
 from animatry.information.integrated.covariances import Covariances
 from animatry.information.moments import Floats, Moments
-from animatry.information.rows import Lagged, Rows, Trials, whole
+from animatry.information.rows import Rows, Trials, Unestimable, whole
 from animatry.information.series import one_group
 from animatry.progress import Advance
 from animatry.signals import surrogates as surrogate_data
@@ -24,10 +26,12 @@ from animatry.signals.sources import Source, as_recording
 Shrinkage = float | Literal["ledoit_wolf", "auto"] | None
 T = TypeVar("T")
 
+_ROWS_PER_COLUMN = 5
+
 
 @dataclass(frozen=True, eq=False)
 class Data:
-    """Trials at a lag, or else covariances, which have neither."""
+    """Trials at a lag, or else covariances, which have neither. A surrogate has `moved` rows."""
 
     labels: tuple[str, ...]
     trials: Trials
@@ -37,6 +41,7 @@ class Data:
     surrogates: int
     surrogate: surrogate_data.Kind
     rng: np.random.Generator
+    moved: Rows | None = None
 
     @classmethod
     def of(
@@ -73,7 +78,7 @@ class Data:
 
     @cached_property
     def lagged(self) -> Rows:
-        return Rows(Lagged(self.trials, [self.lag or 0]), Lagged(self.trials, [0]))
+        return self.moved or chance.past_and_present(self.trials, self.lag or 0)
 
     @property
     def rows(self) -> int:
@@ -83,23 +88,49 @@ class Data:
         """Refuse too few rows for the covariance of so many channels, or for counting if none."""
         if self.covariances:
             return
+        least, purpose = (
+            2 * together + 1,
+            f"the covariance of {together} channels' past and present",
+        )
         if self.shrinkage or not together:
-            self.lagged.require(3, "any estimate")
-            return
+            least, purpose = 3, "any estimate"
         try:
-            purpose = f"the covariance of {together} channels' past and present"
-            self.lagged.require(2 * together + 1, purpose)
-        except ValueError as error:
-            if self.rows < 3 or self.rows > 2 * together:
+            self.lagged.require(least, purpose)
+        except Unestimable as error:
+            missing = sum(np.isnan(trial).sum(axis=0) for trial in self.trials)
+            if np.any(missing):
+                worst = int(np.argmax(missing))
+                raise Unestimable(
+                    f"{error}. Channel {self.labels[worst]} lacks the most values, "
+                    f"{np.max(missing):,}"
+                ) from None
+            if self.rows < 3:
                 raise
             advice = 'Take fewer channels, or ask for shrinkage="ledoit_wolf"'
             raise rank.Singular(f"{error}, so it is singular. {advice}") from None
 
+    def warn_of_doubts(self, together: int) -> None:
+        """Say so if a value of so many channels will owe more to the method than to the data."""
+        if self.covariances or not together:
+            return
+        if isinstance(self.shrinkage, str) and self.rows > 2 * together == len(self.joint):
+            try:
+                rank.require_full_rank(self._moments.correlation, self.labels, warn=False)
+            except rank.Singular as error:
+                warnings.warn(f"the value rests on the shrinkage, as {error}", stacklevel=3)
+        if not (self.shrinkage or self.surrogates) and self.rows < 2 * _ROWS_PER_COLUMN * together:
+            warnings.warn(
+                f"{self.rows:,} rows are so few for {together} channels that the value may be "
+                "mostly bias. Give it a baseline with surrogates=, or take more rows",
+                stacklevel=3,
+            )
+
     def cost(self, each: Cost) -> Cost:
         """That of the data and all its surrogates, given that of a measure of one."""
         each += moments.cost(self.rows, 2 * len(self.labels))
-        copy = sum(trial.nbytes for trial in self.trials) if self.surrogates else 0
-        copying = 1e-8 * self.rows * len(self.labels) * self.surrogates
+        copies = chance.copies(self.trials, self.surrogate) if self.surrogates else 0
+        copy = copies * sum(trial.nbytes for trial in self.trials)
+        copying = 2e-8 * self.rows * len(self.labels) * self.surrogates
         return Cost(each.seconds * (1 + self.surrogates) + copying, each.size + copy)
 
     @cached_property
@@ -118,19 +149,15 @@ class Data:
         return joint
 
     def by_chance(
-        self,
-        measure: Callable[["Data"], T],
-        parts: Iterable[Iterable[int]] | None,
-        advance: Advance,
+        self, measure: Callable[["Data"], T], parts: chance.Groups, advance: Advance
     ) -> Iterator[T]:
         """The measure of each surrogate, at the data's shrinkage. One is held at a time."""
+        made = chance.each(self.trials, self.lag or 0, self.surrogate, self.rng, parts)
         for _ in range(self.surrogates):
-            trials = surrogate_data.make(self.trials, self.surrogate, self.rng, parts)
             try:
-                yield measure(replace(self, trials=trials, shrinkage=self.share))
+                yield measure(replace(self, moved=next(made), shrinkage=self.share))
             except rank.Singular as error:
                 raise rank.Singular(f"in a surrogate, {error}") from None
-            del trials
             advance(1)
 
     @cached_property

@@ -89,6 +89,7 @@ def integration(
             return plan.run(System(made.joint), monitor.advance)[0] * scale
 
         rank.require_full_rank(given.joint, given.labels)
+        given.warn_of_doubts(plan.n)
         system = System(given.joint)
         budget.require(given.cost(plan.cost(plan.effort(system))), str(plan), _ADVICE)
         value, parts = plan.run(system, monitor.advance)

@@ -67,6 +67,7 @@ def phiid(
     given = Data.of(both, lag, shrinkage, surrogates, surrogate, seed)
     n = len(labels)
     parts = np.split(np.arange(n), [widths["x"]])
+    groups = [part.tolist() for part in parts]
     given.require_rows(0 if counts else n)
     each = Cost(1e-7 * given.rows * n, 40 * given.rows * n) if counts else Cost(2e-9 * n**3)
     budget.require(given.cost(each), f"ΦID of {n:,} channels", _ADVICE)
@@ -84,7 +85,8 @@ def phiid(
 
     with one_blas_thread(), Monitor("ΦID", surrogates, visible=progress) as monitor:
         found = scale * atoms(given)
-        chance = scale * np.array(list(given.by_chance(atoms, parts, monitor.advance)))
+        given.warn_of_doubts(0 if counts else n)
+        chance = scale * np.array(list(given.by_chance(atoms, groups, monitor.advance)))
     name = surrogate_data.name(surrogate)
     return Atoms(
         value=float(found.sum()),
@@ -148,8 +150,9 @@ def phiid_pairs(
 
     with one_blas_thread(), Monitor("ΦID", surrogates, visible=progress) as monitor:
         found = scale * atoms(given)
+        given.warn_of_doubts(0 if counts else 2)
         total, reached = np.zeros_like(found), np.ones_like(found)
-        for chance in given.by_chance(atoms, None, monitor.advance):
+        for chance in given.by_chance(atoms, [[channel] for channel in range(n)], monitor.advance):
             total += scale * chance
             reached += reaches(scale * chance, found)
     made = {"surrogate": surrogate_data.name(surrogate), "surrogates": given.surrogates}
