@@ -326,3 +326,16 @@ def test_a_truncated_array_file(write, name, kept):
     path.write_bytes(path.read_bytes()[:kept])
     with pytest.raises(ValueError, match="not a whole"):
         phi.read_tpm(path)
+
+
+def test_a_joint_matrix_is_left_as_it_is(tmp_path):
+    matrix = np.random.default_rng(0).dirichlet(np.ones(8), 8)
+    reverse = [0, 4, 2, 6, 1, 5, 3, 7]
+    np.savetxt(path := tmp_path / "joint.csv", matrix[np.ix_(reverse, reverse)], delimiter=",")
+    np.testing.assert_allclose(phi.read_tpm(path, order="big", joint=True).tpm, matrix)
+    path.write_text("0,1,0\n0,0,1\n0.5,0.5,0\n")
+    assert phi.read_tpm(path, joint=True).tpm.tolist() == [[0, 1, 0], [0, 0, 1], [0.5, 0.5, 0]]
+    with pytest.raises(ValueError, match="have no order"):
+        phi.read_tpm(path, order="big", joint=True)
+    with pytest.raises(ValueError, match="has no variables"):
+        phi.read_tpm(path, variable="tpm")

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from animatry.phi.substrate import bit_string
-from animatry.phi.tpms import Floats, Order, as_tpm, independence_loss, state_table
+from animatry.phi.tpms import Floats, Order, as_tpm, independence_loss, state_table, stochastic
 from animatry.signals.arrays import real_array
 from animatry.signals.formats import blaming, choose, is_json, is_text, read_text, read_variables
 from animatry.signals.labels import unit_labels
@@ -46,6 +46,7 @@ def read_tpm(
     order: Order | None = None,
     factorise: bool = False,
     variable: str | None = None,
+    joint: bool = False,
 ) -> LoadedTPM:
     """Read a TPM in any form that `as_tpm` takes, or from a network that PyPhi saved as JSON.
 
@@ -53,11 +54,15 @@ def read_tpm(
         order: As for `as_tpm`. By default "little", unless the file's labels suggest otherwise,
             which is an error.
         variable: The variable of a MAT file; by default `tpm`, or the only matrix.
+        joint: Leave a square matrix state-by-state, as `effective_information` takes it. Its units
+            need not be independent, and it may have any number of states.
     """
     path = Path(file)
     with blaming(path):
         names, states, units = None, None, None
         if is_text(path):
+            if variable is not None:
+                raise ValueError("a text file has no variables, so leave out variable (--variable)")
             table, names, states = _read_matrix(path, tpm=True)
         else:
             variables = _variables(path)
@@ -69,6 +74,8 @@ def read_tpm(
         _check_order(
             (states and _bits(states)) or (_bits(names) if square and names else None), order
         )
+        if joint and square:
+            return LoadedTPM(_joint(table, order), None, 0.0)
         if table.ndim == 2 and len(table).bit_count() > 1 and len(table) > table.shape[1]:
             raise ValueError(
                 f"there are {len(table)} rows of numbers, but a TPM has one for each of 2**n "
@@ -112,9 +119,35 @@ def read_cm(file: str | PathLike[str], labels: Sequence[str] | None = None) -> F
         return cm[_places(senders or names, names)][np.ix_(units, units)]
 
 
+def read_weights(file: str | PathLike[str]) -> tuple[Floats, tuple[str, ...]]:
+    """Weights that are laid out as a connectivity matrix is, and the names of their units."""
+    path, names = Path(file), None
+    with blaming(path):
+        if is_text(path):
+            _, receivers, senders = _read_matrix(path, tpm=False)
+            names = receivers or senders
+    weights = read_cm(path, names)
+    with blaming(path):
+        if weights.ndim != 2 or weights.shape[0] != weights.shape[1]:
+            raise ValueError(f"the weights of n units have shape (n, n), not {weights.shape}")
+        return weights, unit_labels(names if names and not counts_up(names) else None, len(weights))
+
+
 def cm_beside_tpm(file: Path) -> Floats | None:
     """The connectivity matrix of a PyPhi network, if the file is one and has one."""
     return _variables(file).get("cm") if is_json(file) else None
+
+
+def _joint(matrix: Floats, order: Order | None) -> Floats:
+    if order is None:
+        return stochastic(matrix)
+    if len(matrix).bit_count() != 1:
+        raise ValueError(f"{len(matrix)} states are not those of binary units, so have no order")
+    rows = np.arange(len(matrix))
+    if order != "little":
+        bits = as_tpm(state_table(len(matrix).bit_length() - 1), order=order)
+        rows = bits.astype(np.int64) @ (1 << np.arange(bits.shape[1]))
+    return stochastic(matrix)[np.ix_(rows, rows)]
 
 
 def _variables(path: Path) -> dict[str, NDArray[Any]]:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
     from animatry.phi._actual.tables import Tables
 
-FEWER = "Choose fewer units with sources= and targets="
+FEWER = "Choose fewer units with sources= (--sources) and targets= (--targets)"
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-_ADVICE = "Trace fewer steps with depth="
+_ADVICE = "Trace fewer steps with depth= (--depth)"
 _SHIFT = (
     "Each row of the states must follow from the sensors and hidden units of the row before it. "
     "If a row holds a reading beside the response to it, move the response one row later"

@@ -28,12 +28,13 @@ _ADVICE = "Search fewer units with nodes= (--nodes), or lower largest= (--larges
 
 def search(network: System, largest: int, request: Request) -> BestGrain:
     what = f"the search for intrinsic units among {len(network.nodes)}"
-    request.budget.require(_least_cost(len(network.state), len(network.nodes)), what, _ADVICE)
+    least = _least_cost(len(network.state), len(network.nodes))
+    request.budget.require(least, what, _ADVICE, at_least=True)
     census = _Census(network, request)
     for size, footprints in enumerate(_footprints(network.nodes), 1):
         # The pool is known only by degrees, so the estimate rises with it.
         if size > 2 and size <= largest + 1 and len(network.nodes) > 4:
-            request.budget.require(census.cost(), what, _ADVICE)
+            request.budget.require(census.cost(), what, _ADVICE, at_least=size <= largest)
         census.score(footprints)
         if 1 < size <= largest:
             census.admit(footprints)

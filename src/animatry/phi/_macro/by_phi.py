@@ -55,15 +55,16 @@ def search(
     n = len(network.nodes)
     listing, counts, sure = _forecast(n, over, steps)
 
-    def require(counts: tuple[float, ...]) -> None:
+    def require(counts: tuple[float, ...], at_least: bool = False) -> None:
         cost = listing + _cost(n, counts, steps, request.top)
-        request.budget.require(cost, f"the search of the grains of {n} units", _ADVICE)
+        what = f"the search of the grains of {n} units"
+        request.budget.require(cost, what, _ADVICE, at_least=at_least)
 
     # Most groups are refused as dependent, and how many are left is cheap to find out.
     most = listing + _cost(n, counts, steps, request.top)
     slight = most.seconds < JOB_SECONDS and request.budget.allows(most)
     screened = not (slight or factorise or over == "boxes")
-    require(sure if screened else counts)
+    require(sure if screened else counts, at_least=screened)
     with Monitor("Grains", visible=request.progress) as monitor:
         race = _Race(network, over, steps, factorise, request.workers, monitor)
         if screened:
