@@ -13,18 +13,18 @@ from pathlib import Path
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 import animatry
 from animatry.measures import controller_phi, statistics
 from animatry.measures.statistics import Interval
 from animatry.report import plot_champions
 from animatry.report.plots import plot_band
-from animatry.report.style import RC, colours, panels
+from animatry.report.style import GREY, PALETTE, RC, colours, panels
 from animatry.studies.reaching.figures import PAPER
 from animatry.studies.reaching.published import ATTEMPTS, PUBLISHED
 from animatry.studies.vehicles import VehiclesStudy, phi_claims
-from findings import crossing
+from examples.best_predictor import speeds, velocity
+from findings import crossing, joint_analysis
 
 HERE = Path(__file__).parent
 # As in vehicles.toml: a count keeps the neurons that only settle, and an intervention does not.
@@ -184,42 +184,51 @@ def predictability(results):
     copy(results, "isp", "predictability")
 
 
+def predictor(results):
+    """From examples/best_predictor/experiment.toml. The best run is chosen by validation."""
+    arms = [results.champion(run=run) for run in results.champions["run"]]
+    best = results.champions["validation_fitness"].argmax()
+    by_speed = speeds.by_speed(arms)
+    save("predictor_by_speed", by_speed.reset_index())
+    verdicts = speeds.verdicts(by_speed).reset_index(drop=True)
+    save("predictor_champions", results.champions.join(verdicts))
+    true, acting, watching, by_chance = velocity.signals(arms[best])
+    decoding = velocity.decoding(arms[best], true, acting, watching, by_chance)
+    save("predictor_decoding", decoding.reset_index(names="brain"))
+    save("predictor_clamping", velocity.clamping(arms[best]).reset_index(names="units"))
+
+    figure, (ax, *scatters) = panels(1, 3, (3.5, 3.1))
+    extrapolator, fixed, *runs = (column for _, column in by_speed.items())
+    ax.plot(extrapolator, color="black", label="scripted extrapolator")
+    ax.plot(extrapolator / 2, ":", color="black", label="half of that")
+    ax.plot(fixed, color=PALETTE[2], label=f"best fixed {fixed.name}")
+    ax.plot(runs.pop(best), "o-", color=PALETTE[0], markersize=3, label="the shipped arm")
+    others = ax.plot(pd.concat(runs, axis=1), color=PALETTE[1], linewidth=0.8, zorder=1)
+    others[0].set_label("the other runs")
+    ax.set(xlabel="target's speed (times the usual)", ylabel="share of steps on target")
+    figure.legend(loc="outside upper left", ncols=5)
+    actual, read = velocity.decoded(velocity.units_of(arms[best], watching), true)
+    for axis, (ax, name) in enumerate(zip(scatters, "xy", strict=True)):
+        ax.plot(actual[:, axis], read[:, axis], ".", color=PALETTE[0], markersize=1.5, alpha=0.3)
+        ax.axline((0, 0), slope=1, color=GREY, linewidth=0.8)
+        ax.set(xlabel=f"target's velocity along {name} (px a step)", ylabel="read from the units")
+    show("predictor", figure)
+
+
 def joint(results):
-    champions, individuals = results.champions, results.individuals
-    save("joint_champions", champions)
-    # The share on target is taken without touch, and that on the decoy from the intact arm.
-    champions = champions.assign(
-        foresight=champions["prediction_numb"] - champions["prediction_decoy"]
-    )
-    groups = dict(list(champions.groupby("condition", sort=False)))
-    delayed = champions[champions["condition"].str.endswith("500")]
-    rows = []
-    for column in [c for c in champions if "_iit" in c]:
-        values = [group[column] for group in groups.values()]
-        rows.append((column, "E less no E", *statistics.contrast(values, [-0.5, -0.5, 0.5, 0.5])))
-        rows.append(
-            (column, "delay less none", *statistics.contrast(values, [0.5, -0.5, 0.5, -0.5]))
-        )
-        ranks = delayed[[column, "foresight"]].rank().to_numpy().T
-        rho = stats.pearsonr(*ranks)
-        interval = rho.confidence_interval(
-            method=stats.BootstrapMethod(rng=np.random.default_rng(0))
-        )
-        rows.append((column, "rank correlation with foresight", rho.statistic, *interval))
-    save(
-        "joint_effects",
-        pd.DataFrame(rows, columns=["measure", "effect", "estimate", "low", "high"]),
-    )
+    save("joint_champions", results.champions)
+    champions, individuals = joint_analysis.labelled(results.champions), results.individuals
+    save("joint_cells", joint_analysis.cells(champions))
+    save("joint_effects", joint_analysis.effects(champions))
 
     figure, axes = panels(1, 4, (2.9, 2.7))
-    loss = individuals["memory_intact"] - individuals["memory_lesioned"]
-    over_generations(axes[0], results, individuals["caused_iit3"], "interventional IIT 3.0 Φ")
-    over_generations(axes[1], results, individuals["lead"], "lead (0 sensed, 1 true)")
-    over_generations(axes[2], results, loss, "share on target lost with memory")
-    for name, group in delayed.groupby("condition"):
+    over_generations(axes[0], results, individuals["on_target"], "share of steps on target")
+    over_generations(axes[1], results, individuals["travel"], "travel (px a step)")
+    over_generations(axes[2], results, individuals["caused_iit3"], "interventional IIT 3.0 Φ")
+    for name, group in champions[champions["delayed"]].groupby("condition"):
         colour = colours(results.conditions)[name]
         axes[3].plot(group["foresight"], group["caused_iit3"], "o", color=colour, markersize=3.5)
-    axes[3].set(xlabel="share on target, less decoy", ylabel="champion's interventional Φ")
+    axes[3].set(xlabel="foresight", ylabel="champion's interventional Φ")
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
     show("joint", figure)
 
@@ -227,7 +236,8 @@ def joint(results):
 if __name__ == "__main__":
     folder = Path(sys.argv[1] if sys.argv[1:] else "results")
     (HERE.parent / "docs" / "figures").mkdir(exist_ok=True)
+    papers = reaching, readings, vehicles, animats, maze, predictability
     with mpl.rc_context(RC):
-        for summary in reaching, readings, vehicles, joint, animats, crossed, maze, predictability:
+        for summary in *papers, crossed, predictor, joint:
             if (path := folder / summary.__name__).is_dir():
                 summary(animatry.load(path))
