@@ -13,7 +13,7 @@ from animatry.machine import cores
 from animatry.phi import _iit3, _iit4
 from animatry.phi.quantities import IIT3, Quantity, named
 from animatry.phi.substrate import System, UnreachableState, checked_state, system
-from animatry.phi.tpms import Floats
+from animatry.phi.tpms import Floats, Sizes, are_parts
 from animatry.progress import Advance, Monitor
 from animatry.signals.arrays import real_array
 
@@ -26,6 +26,7 @@ def batch(
     states: ArrayLike | Iterable[ArrayLike],
     *,
     measure: str = "iit3",
+    sizes: Sizes | None = None,
     workers: int | None = None,
     progress: bool = True,
     client: Any = None,
@@ -34,15 +35,16 @@ def batch(
 
     Args:
         tpms: A TPM for each state, of any sizes, or a single TPM for them all.
-        states: A sequence of states, each with a 0 or 1 for every unit.
+        states: A sequence of states, each with a value for every unit.
         measure: "iit3" for Φ, "iit4" for φ_s, "iit4_2026" for its revision, or
             "iit4_structure" for the Φ of IIT 4.0.
+        sizes: As for `iit4`. They hold for every TPM.
         workers: The number of threads; by default one for each core. It changes no value.
         progress: Show a bar on a terminal if the call lasts more than a second.
         client: A Dask client, to spread the batch over its cluster instead.
     """
     chosen = named(measure)
-    systems = _systems(_listed(tpms, "tpms"), _listed(states, "states"), chosen)
+    systems = _systems(_listed(tpms, "tpms"), _listed(states, "states"), chosen, sizes)
     if client is None or not systems:
         return values(systems, chosen, workers, progress)
     largest = max(len(each.nodes) for each in systems)
@@ -51,28 +53,34 @@ def batch(
     return np.concatenate(client.gather(client.map(_remote_values, jobs, name=measure, pure=False)))
 
 
-def _systems(tables: list[Any], states: list[Any], quantity: Quantity) -> list[System]:
-    shared = _is_one_tpm(tables, states)
+def _systems(
+    tables: list[Any], states: list[Any], quantity: Quantity, sizes: Sizes | None
+) -> list[System]:
+    shared = _is_one_tpm(tables, states, sizes)
     if not shared and len(tables) != len(states):
         raise ValueError(f"there are {len(tables)} TPMs but {len(states)} states")
     systems: list[System] = []
     for position, state in enumerate(states):
         try:
             if shared and systems:
-                each = replace(systems[0], state=checked_state(state, len(systems[0].state)))
+                first = systems[0]
+                each = replace(first, state=checked_state(state, len(first.state), first.sizes))
             else:
-                each = system(tables if shared else tables[position], state)
+                each = system(tables if shared else tables[position], state, sizes=sizes)
         except ValueError as error:
             raise ValueError(f"item {position} of the batch: {error}") from None
+        quantity.check_binary(each.sizes)
         quantity.check_size(len(each.nodes))
         systems.append(each)
     return systems
 
 
-def _is_one_tpm(items: list[Any], states: list[Any]) -> bool:
+def _is_one_tpm(items: list[Any], states: list[Any], sizes: Sizes | None = None) -> bool:
     """Whether the items are the rows of one TPM, or the halves of a multidimensional one."""
     if not items:
         return False
+    if sizes is not None and not np.all(np.equal(sizes, 2)):
+        return not states or are_parts(items, np.size(states[0]))
     shape = real_array(items[0], "the first TPM").shape
     n = np.size(states[0]) if states else len(shape)
     return len(shape) == 1 or (len(items) == 2 and shape == (2,) * (n - 1) + (n,))

@@ -12,6 +12,7 @@ from animatry.phi._iit4.result import IIT4Result
 from animatry.phi.batches import values
 from animatry.phi.quantities import IIT3, IIT4_STRUCTURE, Quantity, named
 from animatry.phi.substrate import System, Units, UnreachableState, check_reachable, system
+from animatry.phi.tpms import Sizes, Tables
 from animatry.progress import Monitor, ignore
 from animatry.signals.labels import Nodes
 
@@ -19,13 +20,14 @@ _NONE = "no set of units is a complex"
 
 
 def complexes(
-    tpm: ArrayLike,
+    tpm: Tables,
     state: ArrayLike,
     cm: ArrayLike | None = None,
     nodes: Nodes | None = None,
     *,
     measure: str = "iit3",
     overlapping: bool = False,
+    sizes: Sizes | None = None,
     labels: Sequence[str] | None = None,
     progress: bool = True,
 ) -> list[IIT3Result] | list[IIT4Result]:
@@ -39,28 +41,31 @@ def complexes(
             quantity is each result's `phi`.
         overlapping: List every integrated candidate instead, without exclusion.
 
-    The other arguments are those of `iit3`.
+    The other arguments are those of `iit3` and `iit4`.
 
     Raises:
         UnreachableState: If no state leads to this one. Under IIT 3.0, only if there is also no
             complex among the subsets whose own states can be reached.
     """
-    found = _search(system(tpm, state, cm, nodes, labels), named(measure), overlapping, progress)
+    found = _search(
+        system(tpm, state, cm, nodes, labels, sizes), named(measure), overlapping, progress
+    )
     return found if found[0].nodes else []
 
 
 def major_complex(
-    tpm: ArrayLike,
+    tpm: Tables,
     state: ArrayLike,
     cm: ArrayLike | None = None,
     nodes: Nodes | None = None,
     *,
     measure: str = "iit3",
+    sizes: Sizes | None = None,
     labels: Sequence[str] | None = None,
     progress: bool = True,
 ) -> IIT3Result | IIT4Result:
     """The first of `complexes`, or a result with no nodes and `phi` = 0 if there is none."""
-    return _search(system(tpm, state, cm, nodes, labels), named(measure), False, progress)[0]
+    return _search(system(tpm, state, cm, nodes, labels, sizes), named(measure), False, progress)[0]
 
 
 def _search(
@@ -71,6 +76,7 @@ def _search(
         raise ValueError('complexes are chosen by φ_s, not by Φ: use measure="iit4"')
     quantity.check_size(len(network.nodes))
     quantity.check_cm(network.cm)
+    quantity.check_binary(network.sizes)
     if quantity is IIT3:
         ranked = _rank_iit3(network, progress)
         integrated = [each for each in ranked if each.phi > 0]

@@ -12,7 +12,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from animatry.phi.substrate import bit_string
-from animatry.phi.tpms import Floats, Order, as_tpm, independence_loss, state_table, stochastic
+from animatry.phi.tpms import (
+    Floats,
+    Order,
+    Sizes,
+    as_tpm,
+    checked_sizes,
+    independence_loss,
+    state_table,
+    stochastic,
+    value_table,
+)
 from animatry.signals.arrays import real_array
 from animatry.signals.formats import blaming, choose, is_json, is_text, read_text, read_variables
 from animatry.signals.labels import unit_labels
@@ -30,7 +40,8 @@ class LoadedTPM(NamedTuple):
     """A TPM from a file.
 
     Attributes:
-        tpm: (2**n, n) state-by-node, with the first unit changing fastest.
+        tpm: (2**n, n) state-by-node, with the first unit changing fastest; or state-by-value
+            if any of the `sizes` that were given is over 2.
         labels: The units' names, if the file gives them.
         loss: The most that factorising cost any row, in total variation; 0 if it was not asked for.
     """
@@ -46,6 +57,7 @@ def read_tpm(
     order: Order | None = None,
     factorise: bool = False,
     variable: str | None = None,
+    sizes: Sizes | None = None,
     joint: bool = False,
 ) -> LoadedTPM:
     """Read a TPM in any form that `as_tpm` takes, or from a network that PyPhi saved as JSON.
@@ -54,16 +66,21 @@ def read_tpm(
         order: As for `as_tpm`. By default "little", unless the file's labels suggest otherwise,
             which is an error.
         variable: The variable of a MAT file; by default `tpm`, or the only matrix.
+        sizes: How many states each unit has, if they are not all binary. Text then holds a
+            state-by-state table.
         joint: Leave a square matrix state-by-state, as `effective_information` takes it. Its units
             need not be independent, and it may have any number of states.
     """
     path = Path(file)
+    multivalued = sizes is not None and not np.all(np.equal(sizes, 2))
+    if joint and multivalued:
+        raise ValueError("a joint matrix has no units, so leave out sizes (--sizes)")
     with blaming(path):
         names, states, units = None, None, None
         if is_text(path):
             if variable is not None:
                 raise ValueError("a text file has no variables, so leave out variable (--variable)")
-            table, names, states = _read_matrix(path, tpm=True)
+            table, names, states = _read_matrix(path, tpm=not multivalued, states=multivalued)
         else:
             variables = _variables(path)
             table = real_array(choose(variables, variable, "tpm"), "the TPM")
@@ -71,21 +88,28 @@ def read_tpm(
         square = table.ndim == 2 and table.shape[0] == table.shape[1]
         if square and names and states:
             table = table[:, _places(_bits(names) or names, _bits(states) or states)]
-        _check_order(
-            (states and _bits(states)) or (_bits(names) if square and names else None), order
-        )
+        listed = [each for each in (states, names if square else None) if each]
+        if sizes is not None and multivalued:
+            levels = checked_sizes(sizes, len(np.atleast_1d(table)))
+            _check_order(_values(listed[0], len(levels)) if listed else None, order, levels)
+        else:
+            _check_order(next(filter(None, map(_bits, listed)), None), order)
         if joint and square:
             return LoadedTPM(_joint(table, order), None, 0.0)
-        if table.ndim == 2 and len(table).bit_count() > 1 and len(table) > table.shape[1]:
+        tall = table.ndim == 2 and len(table) > table.shape[1]
+        if tall and len(table).bit_count() > 1 and not multivalued:
             raise ValueError(
                 f"there are {len(table)} rows of numbers, but a TPM has one for each of 2**n "
                 "states. For a recording, use read_recording (--recording)"
             )
-        tpm = as_tpm(table, order=order or "little", factorise=factorise)
+        tpm = as_tpm(table, order=order or "little", factorise=factorise, sizes=sizes)
         if names and not square and not counts_up(names) and len(set(names)) == len(names):
             units = np.array(names)
         labelled = None if units is None else unit_labels(units, tpm.shape[1])
-    loss = independence_loss(table).max() if square and factorise else 0.0
+    loss = 0.0
+    if square and factorise:
+        levels = checked_sizes(2 if sizes is None else sizes, len(table))
+        loss = independence_loss(table, sizes=levels[:: -1 if order == "big" else 1]).max()
     return LoadedTPM(tpm, labelled, float(loss))
 
 
@@ -172,10 +196,16 @@ def _pyphi_network(text: str) -> dict[str, NDArray[Any]]:
     return found
 
 
-def _read_matrix(path: Path, tpm: bool) -> tuple[Floats, Row | None, Row | None]:
+def _read_matrix(
+    path: Path, tpm: bool, states: bool = False
+) -> tuple[Floats, Row | None, Row | None]:
     """The numbers, the columns' names and the rows' names.
 
     Names may themselves be numbers, so it is the shape that shows whether there are any.
+
+    Args:
+        tpm: Whether the rows are the states of binary units. If not, the matrix is square.
+        states: Whether they are the states of other units, and so may be named by any digits.
     """
     layout = parse(read_text(path))
     rows = layout.rows(min(layout.head))
@@ -186,21 +216,25 @@ def _read_matrix(path: Path, tpm: bool) -> tuple[Floats, Row | None, Row | None]
     names = layout.names and _kept(layout.names, filled)
 
     def fits(height: int, width: int) -> bool:
-        states = height > 1 and height.bit_count() == 1
-        return states and width in (height, height.bit_length() - 1) if tpm else height == width
+        binary = height > 1 and height.bit_count() == 1
+        return binary and width in (height, height.bit_length() - 1) if tpm else height == width
+
+    def are_names(cells: Row) -> bool:
+        whole = not any(re.search(r"[.eE]|\d,\d+$", cell) for cell in cells)
+        return _are_names(cells) or (states and whole and len(set(cells)) == len(cells) > 2)
 
     top, first = next(iter(rows.items()))
-    cornered = not first[0][:1].isdigit() and _are_names(first[1:])
+    cornered = not first[0][:1].isdigit() and are_names(first[1:])
     if names is None and (
         (cornered and fits(len(rows) - 1, len(first) - 1))
-        or (_are_names(first) and fits(len(rows) - 1, len(first)))
+        or (are_names(first) and fits(len(rows) - 1, len(first)))
     ):
         names = rows.pop(top)
 
     leading = [row[0] for row in rows.values()]
     worded = not any(re.match(r"[-+.\d]", cell) for cell in leading)
     unnamed = bool(names and not names[0])
-    labelled = (worded or _are_names(leading)) and fits(len(rows), len(first) - 1)
+    labelled = (worded or are_names(leading)) and fits(len(rows), len(first) - 1)
     skip = int(labelled and (unnamed or not fits(len(rows), len(first))))
     table = np.empty((len(rows), len(first) - skip))
     for values, (line, row) in zip(table, rows.items(), strict=True):
@@ -250,11 +284,22 @@ def _are_names(cells: Row) -> bool:
     return counts_up(cells) or (not re.search("[.2-9]", "".join(cells)) and bool(_bits(cells)))
 
 
-def _check_order(bits: Row | None, order: Order | None) -> None:
+def _values(labels: Row, n: int) -> Row | None:
+    """The labels as states of n units, if they give a number for each unit."""
+    states = []
+    for label in () if counts_up(labels) else labels:
+        numbers = re.findall(r"\d+", label)
+        states.append(list(numbers[0].zfill(n)) if len(numbers) == 1 < n else numbers)
+    return [bit_string(map(int, s)) for s in states] if {*map(len, states)} == {n} else None
+
+
+def _check_order(bits: Row | None, order: Order | None, sizes: Sequence[int] = ()) -> None:
     if not bits:
         return
-    little = list(map(bit_string, state_table(len(bits[0]))))
-    if bits not in (little, sorted(little)):
+    states = (value_table(sizes) if sizes else state_table(len(bits[0]))).tolist()
+    little = list(map(bit_string, states))
+    backwards = [bit_string(state[::-1]) for state in states]
+    if bits not in (little, backwards, list(map(bit_string, sorted(states)))):
         raise ValueError(f"the states are out of order: list them as {', '.join(little[:4])}...")
     if bits != little and order is None:
         raise ValueError(

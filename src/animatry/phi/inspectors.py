@@ -9,25 +9,28 @@ from animatry.phi._iit4.inspection import IIT4Inspection
 from animatry.phi.inspection import Inspection
 from animatry.phi.quantities import IIT3, named
 from animatry.phi.substrate import system
+from animatry.phi.tpms import Sizes, Tables
 from animatry.signals.labels import Nodes
 
 
 def inspect(
-    tpm: ArrayLike,
+    tpm: Tables,
     state: ArrayLike,
     cm: ArrayLike | None = None,
     nodes: Nodes | None = None,
     *,
     measure: str = "iit3",
+    sizes: Sizes | None = None,
     labels: Sequence[str] | None = None,
 ) -> Inspection:
     """A system whose mechanisms can be examined one at a time. Nothing is computed until asked.
 
-    The arguments are those of `iit3`, and `measure` chooses the theory.
+    The arguments are those of `iit3` and `iit4`, and `measure` chooses the theory.
     """
     quantity = named(measure)
     quantity.check_cm(cm)
-    chosen = system(tpm, state, cm, nodes, labels)
+    chosen = system(tpm, state, cm, nodes, labels, sizes)
+    quantity.check_binary(chosen.sizes)
     if quantity is IIT3:
         return IIT3System(chosen)
     return IIT4Inspection(chosen, quantity.name)

@@ -26,6 +26,13 @@ class Quantity:
         if cm is not None and self is not IIT3:
             raise ValueError("IIT 4.0 takes no connectivity matrix: the TPM says what feeds what")
 
+    def check_binary(self, sizes: tuple[int, ...]) -> None:
+        if self is IIT3 and max(sizes, default=2) > 2:
+            raise ValueError(
+                f"IIT 3.0 takes only units with two states, and these have {list(sizes)}: use "
+                'measure="iit4" (--measure iit4)'
+            )
+
     def check_size(self, n: int) -> None:
         if n <= MAX_UNITS:
             return

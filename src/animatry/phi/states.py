@@ -10,7 +10,7 @@ from animatry.phi import plots
 from animatry.phi.batches import values
 from animatry.phi.quantities import named
 from animatry.phi.substrate import bit_string, system
-from animatry.phi.tpms import Floats, as_tpm, state_table
+from animatry.phi.tpms import Floats, Sizes, Tables, as_tpm, value_table
 from animatry.result import Result, aligned, frame
 
 if TYPE_CHECKING:
@@ -52,19 +52,21 @@ class AllStates(Result):
 
 
 def all_states(
-    tpm: ArrayLike,
+    tpm: Tables,
     cm: ArrayLike | None = None,
     *,
     measure: str = "iit3",
+    sizes: Sizes | None = None,
     labels: Sequence[str] | None = None,
     workers: int | None = None,
     progress: bool = True,
 ) -> AllStates:
     """The whole network's value in every state. The arguments are those of `iit3` and `batch`."""
-    chosen, table = named(measure), as_tpm(tpm)
+    chosen, table = named(measure), as_tpm(tpm, sizes=sizes)
     chosen.check_size(table.shape[1])
     chosen.check_cm(cm)
-    states = [tuple(state) for state in state_table(table.shape[1]).tolist()]
-    first = system(table, states[0], cm, None, labels)
+    first = system(table, [0] * table.shape[1], cm, None, labels, sizes)
+    chosen.check_binary(first.sizes)
+    states = [tuple(state) for state in value_table(first.levels(first.nodes)).tolist()]
     found = values([replace(first, state=state) for state in states], chosen, workers, progress)
     return AllStates(measure, first.labels, tuple(map(bit_string, states)), found)

@@ -116,6 +116,17 @@ def _unit_tables(table: Any) -> list[Floats] | None:
     return None
 
 
+def are_parts(items: list[Any], n: int) -> bool:
+    """Whether the items are the rows or the units' tables of one TPM of n units with `sizes`, and
+    not a TPM each."""
+    if _unit_tables(items[0]):
+        return False
+    shape = real_array(items[0], "the first TPM").shape
+    # A row of the state-by-value form can be square too, but has only a line for each unit.
+    square = len(shape) == 2 and n != shape[0] == shape[1] and len(items) > 1
+    return len(shape) < 3 and not square
+
+
 def _stacked(tables: list[Floats]) -> Floats:
     tpm = np.zeros((len(tables[0]), len(tables), max(each.shape[1] for each in tables)))
     for unit, each in enumerate(tables):
