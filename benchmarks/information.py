@@ -2,7 +2,8 @@
 
     python benchmarks/information.py [--peers PYTHON]
 
-The peers are pyinform and infomeasure, from PyPI. Times are the least CPU time of a few calls.
+The peers are pyinform and infomeasure, from PyPI. It prints a Markdown table, whose last column
+shows that all found the same value. Times are the least CPU time of a few calls.
 """
 
 import argparse
@@ -27,6 +28,8 @@ WORK = [  # estimator, samples, history
     ("ksg", 10_000, 4),
     ("ksg", 100_000, 1),
 ]
+NAMES = {"discrete": "Binary", "gaussian": "Gaussian", "ksg": "Nearest neighbours"}
+PEERS = "pyinform", "infomeasure"
 SECONDS = 0.5  # for the repeats of one call
 
 
@@ -86,11 +89,20 @@ def main():
         file = Path(folder, "times.json")
         subprocess.run([arguments.peers, __file__, "--time-peers-to", file], check=True)
         theirs = json.loads(file.read_text())
+    print(f"| Transfer entropy | animatry | {' | '.join(PEERS)} | Greatest difference, bits |")
+    print("|---" * (3 + len(PEERS)) + "|")
     for (estimator, samples, k), own, others in zip(WORK, timed(ours), theirs, strict=True):
         seconds, bits = own["animatry"]
-        print(f"{estimator}, {samples:,} samples, k = {k}: {1e3 * seconds:.3g} ms, {bits:.6f} bits")
-        for name, (taken, value) in others.items():
-            print(f"    {name}: {1e3 * taken:.4g} ms, {taken / seconds:.1f}×, {value:.6f} bits")
+        cells = [f"{NAMES[estimator]}, {samples:,} samples, k = {k}", in_ms(seconds)]
+        for name in PEERS:
+            taken = others[name][0] if name in others else None
+            cells.append(f"{in_ms(taken)} ({taken / seconds:.1f}×)" if taken else "")
+        differences = [abs(value - bits) for _, value in others.values()]
+        print(f"| {' | '.join(cells)} | {f'{max(differences):.0e}' if others else ''} |")
+
+
+def in_ms(seconds):
+    return f"{1e3 * seconds:,.0f} ms" if seconds >= 0.1 else f"{1e3 * seconds:.3g} ms"
 
 
 if __name__ == "__main__":

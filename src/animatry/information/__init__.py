@@ -1,6 +1,7 @@
 """Information in time series: what signals share, store and transfer, and their integration."""
 
 # A module that holds kernels is imported where they are called, so that this need not load Numba.
+from animatry.information.course import Course
 from animatry.information.dynamics import (
     entropy,
     mutual_information,
@@ -22,6 +23,7 @@ from animatry.information.value import Baseline, Value
 __all__ = [
     "Atoms",
     "Baseline",
+    "Course",
     "Covariances",
     "Decomposition",
     "Integration",

@@ -2,8 +2,8 @@
 
 Each signal is the samples of one channel, a (samples, channels) or (trials, samples, channels)
 array, or a list of trials. NaN marks a missing value. Every function also takes the keywords of
-`Options`: `estimator`, `bins`, `neighbours`, `exclude`, `unit`, `surrogates`, `surrogate`, `seed`,
-`data`, `axes`, `workers`, `progress`, `hours` and `gigabytes`.
+`Options`: `estimator`, `bins`, `neighbours`, `exclude`, `prune`, `unit`, `surrogates`, `surrogate`,
+`seed`, `data`, `axes`, `workers`, `progress`, `hours` and `gigabytes`.
 """
 
 from typing import Unpack
@@ -94,4 +94,4 @@ def _value(quantity: quantities.Quantity, keywords: Keywords, **roles: tuple[str
     }
     read = lined_up(given, options.data, options.axes)
     signals = {role: read[name] for role, (name, _) in roles.items() if name in read}
-    return Value(**estimate(quantity, signals, options).as_value())
+    return Value(**estimate(quantity, signals, options).as_value()).announced(3)

@@ -1,6 +1,5 @@
 """One quantity of some signals: its amounts, and those of surrogates."""
 
-import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -52,10 +51,8 @@ class Estimate:
         return Baseline(name, self.chance[:, amount], float(self.amounts[amount]))
 
     def as_value(self) -> dict[str, Any]:
-        """The fields of a `Value`. Any doubts are raised as warnings too."""
+        """The fields of a `Value`."""
         details = {**self.quantity.settings, "bins": self.options.bins, **self.facts}
-        for doubt in self.doubts:
-            warnings.warn(doubt, stacklevel=4)
         details["note"] = ". ".join(self.doubts) or None
         return {
             "value": float(self.amounts[0]),

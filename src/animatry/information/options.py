@@ -26,6 +26,7 @@ class Keywords(TypedDict, total=False):
     bins: Bins | None
     neighbours: int
     exclude: int
+    prune: bool
     unit: Unit
     surrogates: int
     surrogate: Kind
@@ -48,6 +49,8 @@ class Options:
         bins: Cut each channel into so many equally full bins, or at these thresholds.
         neighbours: For "ksg", the neighbour whose distance sets the scale.
         exclude: For "ksg", rows no more than this many samples apart are not neighbours.
+        prune: For "gaussian", leave out channels that only repeat others, where such data would be
+            refused as singular. That changes no information, and an infinite one is still refused.
         surrogates: How many make the baseline.
         surrogate: "shift", "trials", "phase", or a function of the moved signal's trials and a
             random generator, which returns new trials.
@@ -61,6 +64,7 @@ class Options:
     bins: Bins | None = None
     neighbours: int = 4
     exclude: int = 0
+    prune: bool = False
     unit: Unit = "bits"
     surrogate: Kind = "shift"
     surrogates: int = 0
@@ -107,7 +111,7 @@ class Options:
         elif self.estimator == "gaussian":
             from animatry.information.estimators.gaussian import Gaussian
 
-            estimator = Gaussian()
+            estimator = Gaussian(self.prune)
         else:
             return Ksg(int(self.neighbours), int(self.exclude), self.seed, self.workers), signals
         if (self.neighbours, self.exclude) != (Options.neighbours, Options.exclude):

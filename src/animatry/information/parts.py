@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
 
 from animatry.information import plots, quantities
-from animatry.information.estimation import estimate
+from animatry.information.estimation import Estimate, estimate
 from animatry.information.options import Keywords, Options
 from animatry.information.quantities import PARTS, Redundancy
 from animatry.information.series import Signal, lined_up
@@ -89,6 +89,10 @@ def decomposition(
     read = lined_up({"a": a, "b": b, "the target": target}, checked.data, checked.axes)
     signals = dict(zip(("source", "other", "target"), read.values(), strict=True))
     found = estimate(quantities.decomposition(redundancy, lag), signals, checked)
+    return decomposed(found).announced(2)
+
+
+def decomposed(found: Estimate) -> Decomposition:
     baselines = {part: found.baseline(place) for place, part in enumerate(PARTS, 1)}
     return Decomposition(
         **found.as_value(),

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#999999"
+_LINES = BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00"
 _ABOVE: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "frameon": False}
 
 
@@ -45,6 +46,27 @@ def baseline(
     ax.axvline(value, color=BLUE, label="data")
     ax.set(xlabel=label, ylabel="surrogates")
     ax.legend(ncols=2, **_ABOVE)
+    return ax
+
+
+def course(
+    steps: NDArray[np.int64],
+    lines: Mapping[str, NDArray[np.float64]],
+    chance: Mapping[int, tuple[float, float]],
+    label: str,
+    ax: "Axes | None",
+) -> "Axes":
+    """Amounts through time, and at some steps the range that the first one's surrogates have."""
+    ax = ax or new_axes(6, 3.2)
+    for (name, values), colour in zip(lines.items(), _LINES, strict=False):
+        ax.plot(steps, values, ".-", color=colour, label=name.replace("_", " to "))
+    if chance:
+        low, high = zip(*chance.values(), strict=True)
+        ax.vlines(list(chance), low, high, color=GREY, linewidth=4, label="95% of surrogates")
+    ax.update_datalim([(steps[0], 0)])
+    ax.autoscale_view()
+    ax.set(xlabel="step", ylabel=label)
+    ax.legend(ncols=3, **_ABOVE)
     return ax
 
 

@@ -45,6 +45,10 @@ class Quantity:
         return [joint.information([0], [1], range(2, len(self.variables)))]
 
     @property
+    def lags(self) -> set[int]:
+        return {lag for terms in self.variables for lags in terms.values() for lag in lags}
+
+    @property
     def span(self) -> int:
         """The samples that a row reaches over."""
         ends = [lags[end] for terms in self.variables for lags in terms.values() for end in (0, -1)]

@@ -1,7 +1,8 @@
 """An amount of information, with how it was estimated and what chance alone would give."""
 
+import warnings
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -88,6 +89,12 @@ class Value(Result):
     rows: int | None
     baseline: Baseline | None = None
     details: dict[str, Any] = field(default_factory=dict)
+
+    def announced(self, stacklevel: int) -> Self:
+        """This result, once any reason to distrust it has been raised as a warning."""
+        if note := self.details.get("note"):
+            warnings.warn(note, stacklevel=stacklevel + 1)
+        return self
 
     def __float__(self) -> float:
         return float(self.value)

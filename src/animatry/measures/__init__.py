@@ -2,7 +2,9 @@
 
 from animatry.measures.causes import Causes, action_causes, action_chain
 from animatry.measures.damage import lesion
+from animatry.measures.foresight import Foresight, foresight, foresight_course
 from animatry.measures.gaussian import GaussianIntegration, gaussian_integration
+from animatry.measures.information import Information, controller_information
 from animatry.measures.integration import Phi, controller_phi
 from animatry.measures.lesions import MemoryLesion, lesion_table
 from animatry.measures.loops import Loops, count_loops
@@ -22,13 +24,17 @@ MEASURES: dict[str, type[Measure]] = {
     "memory": MemoryLesion,
     "prediction": Prediction,
     "predictability": Predictability,
+    "information": Information,
+    "foresight": Foresight,
 }
 
 __all__ = [
     "MEASURES",
     "CausalStructure",
     "Causes",
+    "Foresight",
     "GaussianIntegration",
+    "Information",
     "Loops",
     "Measure",
     "MemoryLesion",
@@ -39,8 +45,11 @@ __all__ = [
     "action_causes",
     "action_chain",
     "causal_structure",
+    "controller_information",
     "controller_phi",
     "count_loops",
+    "foresight",
+    "foresight_course",
     "gaussian_integration",
     "lead_course",
     "lesion",

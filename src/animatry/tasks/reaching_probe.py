@@ -136,7 +136,7 @@ class Probe(Task):
         }
 
 
-def unaware(controllers: Any, task: Reaching) -> Any:
+def unaware(controllers: Any, task: Task) -> Any:
     """Controllers for a probe. Scripts are told of the usual task, whatever the probe changes."""
     if isinstance(controllers, Script):
         control = controllers.control

@@ -20,8 +20,8 @@ _CAUSES = (
 
 @dataclass(frozen=True)
 class Gaussian(Estimator):
-    """One that `prunes` refuses singular data only where the information is infinite. It drops a
-    column that the condition and the rest of its own variable fix, which changes nothing."""
+    """One that `prunes` refuses singular data only where the information is infinite. It drops
+    whatever the condition and the rest of its own variable fix, which changes nothing."""
 
     prunes: bool = False
 
@@ -58,27 +58,17 @@ class Covariance(Joint):
         return float(sizes.sum() + (self._log_determinant(columns) + len(columns) * each) / 2)
 
     def information(self, a: Places, b: Places, given: Places = ()) -> float:
-        z = self._telling(given, [])
-        x, y = self._telling(a, z), self._telling(b, z)
+        x, y, z = map(self._varying, (a, b, given))
         if not (x and y):
             return 0.0
+        if self._prunes:
+            return _beyond(self._correlation(x + y + z), len(x), len(y))
         self._require_full_rank(x + y + z)
         h = self._log_determinant
         return max(h(x + z) + h(y + z) - h(z) - h(x + y + z), 0.0) / 2
 
-    def _telling(self, variables: Places, known: list[int]) -> list[int]:
-        """The columns of some variables that count, beside those `known`."""
-        kept: list[int] = []
-        for column in self._sample.columns(variables):
-            if not self._constant[column] and not (
-                self._prunes and self._fixed(column, known + kept)
-            ):
-                kept.append(column)
-        return kept
-
-    def _fixed(self, column: int, by: list[int]) -> bool:
-        unexplained = self._log_determinant([*by, column]) - self._log_determinant(by)
-        return not unexplained > math.log(DOUBTFUL)
+    def _varying(self, variables: Places) -> list[int]:
+        return [column for column in self._sample.columns(variables) if not self._constant[column]]
 
     def _correlation(self, columns: list[int]) -> moments.Floats:
         return moments.standardised(self._moments.scatter[np.ix_(columns, columns)])
@@ -98,3 +88,27 @@ class Covariance(Joint):
                 "the data are nearly singular, so the value may rest on how they were rounded. To "
                 f"that precision, {_CAUSES}"
             )
+
+
+def _beyond(correlation: moments.Floats, first: int, second: int) -> float:
+    """The information between the first columns and the next, given the rest, from the canonical
+    correlations of what the rest leave of them."""
+    both = first + second
+    explained = correlation[:both, both:] @ _whitening(correlation[both:, both:])
+    left = correlation[:both, :both] - explained @ explained.T
+    between = _whitening(left[:first, :first]).T @ left[:first, first:]
+    between = between @ _whitening(left[first:, first:])
+    unexplained = 1 - np.linalg.svd(between, compute_uv=False) ** 2 if between.size else np.ones(0)
+    if (unexplained < DOUBTFUL).any():
+        raise Singular(
+            "the information is infinite, since a weighted sum of one signal is fixed by the "
+            "others. Measure it at a stated resolution, with bins"
+        )
+    return float(-np.log(unexplained).sum() / 2) + 0.0
+
+
+def _whitening(covariance: moments.Floats) -> moments.Floats:
+    """Onto the directions in which there is more variance than rounding leaves."""
+    variances, directions = np.linalg.eigh(covariance)
+    kept = variances > DOUBTFUL
+    return np.asarray(directions[:, kept] / np.sqrt(variances[kept]))

@@ -1,0 +1,295 @@
+"""What a controller's neurons and its world hold, share and pass on."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from animatry.brains.controllers import AnyController
+from animatry.budget import HOURS
+from animatry.engine import Task
+from animatry.engine.episodes import Seed
+from animatry.information import Course, Decomposition, Value, quantities
+from animatry.information.course import course, needed_steps
+from animatry.information.estimation import Immovable, estimate
+from animatry.information.estimators.symbols import binned
+from animatry.information.options import COUNTING, EstimatorName, Options
+from animatry.information.parts import decomposed
+from animatry.information.quantities import PARTS, Quantity, Redundancy
+from animatry.measures.reflex import Reflex
+from animatry.measures.signals import (
+    NO_VALUE,
+    STEPWISE_EPISODES,
+    Channel,
+    Floats,
+    Names,
+    OfSignals,
+    Recorder,
+    one_controller,
+)
+
+_EPISODES = 20
+_LEAST_SHUFFLED = 4  # episodes
+_MOST_SYMBOLS = 32
+_ROLES = ("source", "target", "other", "given")
+_LAGS = ("k", "l", "delta", "lag", "redundancy")
+
+
+class _Form(NamedTuple):
+    """What a measure takes: its signals, with their usual names or None, and its lags."""
+
+    signals: dict[str, tuple[str, ...] | None]
+    lags: tuple[str, ...] = ()
+
+
+_UNITS, _INPUTS, _OUTPUTS = ("units",), ("inputs",), ("outputs",)
+_FORMS = {
+    "entropy": _Form({"source": _UNITS}),
+    "mutual_information": _Form({"source": _UNITS, "target": None, "given": ()}, ("lag",)),
+    "storage": _Form({"source": _UNITS}, ("k", "delta")),
+    "transfer_entropy": _Form({"source": _INPUTS, "target": _UNITS, "given": ()}, _LAGS[:4]),
+    "predictive_information": _Form({"source": _UNITS}, ("k",)),
+    "sensor_motor": _Form({"source": _INPUTS, "target": _OUTPUTS}, ("lag",)),
+    "representation": _Form({"source": _UNITS, "target": None, "given": _INPUTS}, ("lag",)),
+    "decomposition": _Form({"source": None, "other": None, "target": None}, _LAGS[3:]),
+}
+
+
+class Information(OfSignals):
+    """Information in bits, within or between named inputs, outputs, units and fields of the state.
+    See information.md.
+
+    The column's name ends with the measure. `_baseline` is the mean of surrogates, and a
+    decomposition adds its four parts. Step by step, `_coverage` is the share of the rows that
+    were there to use. A value that is infinite, or that the rows are too few to give, is NaN.
+    """
+
+    measure: Literal[
+        "entropy",
+        "mutual_information",
+        "storage",
+        "transfer_entropy",
+        "predictive_information",
+        "sensor_motor",
+        "representation",
+        "decomposition",
+    ] = "sensor_motor"
+    """Which measure."""
+    source: Names | None = None
+    """The signal that tells, or the only one: by default `units`, but `inputs` for transfer entropy
+    and sensor-motor information."""
+    target: Names | None = None
+    """The signal that is told of: by default `units` for transfer entropy, and `outputs` for
+    sensor-motor information."""
+    other: Names | None = None
+    """A decomposition's second source."""
+    given: Names | None = None
+    """What is known already: by default nothing, but `inputs` for representation."""
+    lag: int | None = Field(None, ge=0)
+    """The steps from the source to the target: by default 0, but 1 for transfer entropy."""
+    k: int | None = Field(None, ge=1, le=10_000)
+    """How many past values of the target, or of the only signal, are taken: by default 1."""
+    l: int | None = Field(None, ge=1, le=10_000)  # noqa: E741
+    """The same for the source of transfer entropy."""
+    delta: int | None = Field(None, ge=1)
+    """The steps between two of those values: by default 1."""
+    redundancy: Redundancy | None = None
+    """For a decomposition: `imin`, the default with plain counts, or `mmi`."""
+    estimator: EstimatorName = "discrete"
+    """A controller without noise has finite information only in bins, so the default counts."""
+    bins: int = Field(2, ge=2)
+    """For counting, each channel is cut into so many equally full bins, unless it holds no more
+    than 32 different whole numbers."""
+    neighbours: int = Field(4, ge=1)
+    """For `ksg`, the neighbour whose distance sets the scale."""
+    exclude: int = Field(0, ge=0)
+    """For `ksg` over the episode, steps no further apart than this are not neighbours."""
+    stepwise: bool = False
+    """Whether to estimate across the episodes at each of some steps, and take the mean, where the
+    default pools all steps. Giving `at` also asks for that."""
+
+    @model_validator(mode="after")
+    def _settings_suit_the_measure(self) -> Self:
+        form = _FORMS[self.measure]
+        for name in (*_ROLES, *_LAGS):
+            if getattr(self, name) is not None and name not in (*form.signals, *form.lags):
+                takes = ", ".join([*form.signals, *form.lags])
+                raise ValueError(f"{self.measure} has no {name}. It takes {takes}")
+        if absent := [role for role, names in self._signals.items() if not names]:
+            raise ValueError(f"{self.measure} needs the name of a signal as its {absent[0]}")
+        if self.estimator not in COUNTING and self.bins != 2:
+            raise ValueError(f'bins are for counting, and "{self.estimator}" does not count')
+        if self._by_step and self.exclude:
+            raise ValueError("step by step the rows are different episodes, so none is excluded")
+        self._quantity.under(self._options(0, 1).prepared({"any": [np.zeros((1, 1))]})[0])
+        return self
+
+    @property
+    def _signals(self) -> dict[str, tuple[str, ...]]:
+        usual = _FORMS[self.measure].signals
+        named = {r: usual[r] if getattr(self, r) is None else getattr(self, r) for r in usual}
+        return {role: names or () for role, names in named.items() if names or role != "given"}
+
+    @property
+    def _by_step(self) -> bool:
+        return self.stepwise or bool(self.at)
+
+    @property
+    def _quantity(self) -> Quantity:
+        lags = self.model_dump(include=set(_LAGS), exclude_none=True)
+        if self.measure == "representation":
+            return quantities.representation(self.lag or 0)
+        if self.measure == "sensor_motor":
+            return quantities.mutual_information(self.lag or 0, self.measure)
+        if self.measure == "decomposition":
+            return quantities.decomposition(self.redundancy, self.lag or 0)
+        return getattr(quantities, self.measure)(**lags)  # type: ignore[no-any-return]
+
+    def _options(self, seed: Seed, episodes: int) -> Options:
+        return self.options(
+            seed,
+            **self.model_dump(include={"estimator", "neighbours", "exclude"}),
+            prune=True,
+            surrogate="trials" if episodes >= _LEAST_SHUFFLED else "shift",
+            surrogates=self.surrogates * (self.measure != "entropy"),
+        )
+
+    def columns(self, name: str) -> list[str]:
+        suffixes = [self.measure, *self._quantity.parts]
+        suffixes += ["baseline"] * (self.measure != "entropy") + ["coverage"] * self._by_step
+        return [*(f"{name}_{suffix}" for suffix in suffixes), *self.step_columns(name)]
+
+    def check(self, task: Task) -> None:
+        super().check(task)
+        self.chosen_steps(task, self._quantity)
+        if self._by_step:
+            self.require_episodes(task)
+
+    def as_fitness(
+        self, task: Task, first: AnyController, *, grows: bool, penalised: bool
+    ) -> float:
+        """Nothing stands in where a search would gain by losing the value."""
+        return 0.0 if self.estimator == "discrete" and not penalised else math.nan
+
+    def __call__(self, task: Task, networks: Sequence[AnyController], seed: Seed) -> Floats:
+        run, width = self.run(task, seed), len(self.columns(""))
+        return np.reshape(
+            [self._row(run, one) or [math.nan] * width for one in networks], (-1, width)
+        )
+
+    def run(self, task: Task, seed: Seed) -> Recorder:
+        return self.recorder(task, seed, STEPWISE_EPISODES if self._by_step else _EPISODES)
+
+    def _row(self, run: Recorder, controller: AnyController) -> list[float]:
+        try:
+            found = self.value(run, controller)
+        except NO_VALUE:
+            return []
+        if "note" in found.details:
+            return []
+        chance = [found.baseline.mean if found.baseline else math.nan] * (self.measure != "entropy")
+        if not isinstance(found, Course):
+            parts = [found[part] for part in PARTS] if isinstance(found, Decomposition) else []
+            return [found.value, *parts, *chance]
+        coverage = found.counts.mean() / len(run.episodes)
+        parts = list(map(found.mean, found.parts.values()))
+        return [found.value, *parts, *chance, coverage, *(found.values if self.at else ())]
+
+    def value(self, run: Recorder, controller: AnyController) -> Value:
+        """The result for one controller. It has a note if it is not to be trusted."""
+        quantity, options = self._quantity, self._options(run.seed, len(run.episodes))
+        chosen = self.chosen_steps(run.task, quantity)
+        steps = needed_steps(quantity, chosen) if self._by_step else range(run.task.duration)
+        channels = {role: run.channels(controller, names) for role, names in self._signals.items()}
+        signals = self._beyond_reflexes(run, controller, channels, steps)
+        read = {role: self._as_read(values) for role, values in signals.items()}
+        if self._by_step:
+            found: Value = course(quantity, {r: x for r, (x, _) in read.items()}, chosen, options)
+        else:
+            found = _pooled(quantity, {role: x for role, (x, _) in read.items()}, options)
+        details = {role: ", ".join(names) for role, names in self._signals.items()} | found.details
+        if any(was_cut for _, was_cut in read.values()):
+            details["bins"] = self.bins
+        elif run.task.cases and self.estimator == "discrete":
+            details.pop("note", None)  # Every case was counted, so the rows are no sample.
+        return replace(found, details=details)
+
+    def _beyond_reflexes(
+        self,
+        run: Recorder,
+        controller: AnyController,
+        channels: dict[str, list[Channel]],
+        steps: Sequence[int],
+    ) -> dict[str, Floats]:
+        """The signals. Given the inputs, a source's neuron that has no memory tells nothing, and
+        it is left out so that it cannot seem to."""
+        inputs = run.channels(controller, _INPUTS)
+        senses_known = "given" in channels and {*inputs} <= {*channels["given"]}
+        if not senses_known or self.measure == "transfer_entropy":
+            return run.record(controller, channels, steps)
+        signals = run.record(controller, channels | {"sensed": inputs}, steps)
+        sensed = signals.pop("sensed")
+        if (live := ~np.isnan(sensed).any(axis=2)).any():
+            afresh = Reflex(run.task, controller, 0, run.seed)(sensed[live], 0)
+            for place, (_, field, entry) in enumerate(channels["source"]):
+                values = signals["source"][..., place]
+                if not field and abs(values[live] - afresh[:, entry[0]]).max() <= self.margin:
+                    values *= 0
+        return signals
+
+    def _as_read(self, values: Floats) -> tuple[Floats, bool]:
+        """A signal as the estimator takes it, and whether any of it was cut into bins. Step by
+        step, each step has its own bins."""
+        shape = (*values.shape[:2], max(values.shape[2], 1))
+        if not self._by_step:
+            values = values.reshape(shape[0] * shape[1], 1, values.shape[2])
+        columns, was_cut = self.steadied(values).reshape(len(values), -1), False
+        for column in columns.T if self.estimator in COUNTING else ():
+            known = column[~np.isnan(column)]
+            if (known != np.rint(known)).any() or len(np.unique(known)) > _MOST_SYMBOLS:
+                # Where a neuron rests, its last digits must not decide its bin.
+                rounded = np.rint(column / self.margin) if self.margin else column
+                column[:], was_cut = binned([rounded[:, None]], self.bins)[0][:, 0], True
+        return columns.reshape(shape), was_cut
+
+
+def _pooled(quantity: Quantity, signals: dict[str, Floats], options: Options) -> Value:
+    """Each episode is a trial, up to its last step with all the signals."""
+    known = ~np.logical_or.reduce([np.isnan(x).any(axis=2) for x in signals.values()])
+    ends = (known * np.arange(1, known.shape[1] + 1)).max(axis=1, initial=1)
+    trials = {
+        role: [episode[:end] for episode, end in zip(values, ends, strict=True)]
+        for role, values in signals.items()
+    }
+    try:
+        found = estimate(quantity, trials, options)
+    except Immovable as fault:
+        found = estimate(quantity, trials, replace(options, surrogates=0))
+        found.facts["no_baseline"] = str(fault).partition(":")[0]
+    return decomposed(found) if quantity.parts else Value(**found.as_value())
+
+
+def controller_information(
+    task: Task,
+    controller: AnyController,
+    measure: str,
+    source: str | Sequence[str] | None = None,
+    target: str | Sequence[str] | None = None,
+    *,
+    seed: Seed = 0,
+    hours: float = HOURS,
+    **settings: Any,
+) -> Value:
+    """One measure of one controller at work, with its baseline. See `Information` for the settings.
+
+    The result prints, plots and converts. It is a `Course` if `stepwise` or `at` is given, and
+    otherwise a `Decomposition` for that measure. What an experiment would mark NaN is refused here
+    with its cause, or comes with a warning.
+    """
+    named = {"measure": measure, "source": source, "target": target}
+    checked = Information.from_arguments(**named, hours=hours, **settings)
+    checked.check(task)
+    return checked.value(checked.run(task, seed), one_controller(task, controller)).announced(2)
