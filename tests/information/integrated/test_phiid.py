@@ -101,3 +101,17 @@ def test_all_pairs_print_convert_and_plot_with_their_baselines():
     assert json.loads(every.to_json())["atoms"]["sts"][0] == [None, every["sts"][0, 1]]
     assert "2 channels" in str(every)
     assert every.plot(atom="xty").images[0].get_array()[0, 1] == every["xty"][0, 1]
+
+
+def test_mne_objects_files_and_times_are_taken(tmp_path):
+    mne = pytest.importorskip("mne")
+    names = [f"e{channel}" for channel in range(SERIES.shape[1])]
+    raw = mne.io.RawArray(1e-6 * SERIES.T, mne.create_info(names, 250, "eeg"), verbose=False)
+    np.save(file := tmp_path / "series.npy", SERIES)
+    for call in integration, phiid_pairs:
+        expected = call(SERIES, lag=2).to_frame().select_dtypes("number").to_numpy()
+        for found in call(raw, lag="8 ms"), call(file, lag="8 ms", rate=250):
+            assert found.to_frame().select_dtypes("number").to_numpy() == pytest.approx(expected)
+    x, y = SERIES.T[:2]
+    for found in phiid("e0", "e1", "8 ms", data=raw), phiid(x, y, "8 ms", rate=250):
+        assert dict(found) == pytest.approx(dict(phiid(x, y, 2)))

@@ -1,6 +1,7 @@
 """Integrated information decomposition, of two signals or of every pair of channels."""
 
 import warnings
+from numbers import Integral
 from typing import Any, Literal
 
 import numpy as np
@@ -25,7 +26,7 @@ from animatry.signals.axes import Axes
 from animatry.signals.labels import Nodes
 from animatry.signals.rates import Duration
 from animatry.signals.recording import Recording
-from animatry.signals.sources import Source
+from animatry.signals.sources import Source, as_recording
 
 Estimator = Literal["gaussian", "plugin", "discrete"]
 
@@ -35,13 +36,14 @@ _ADVICE = "Take fewer channels, samples or surrogates"
 def phiid(
     x: Signal,
     y: Signal,
-    lag: int = 1,
+    lag: Duration = 1,
     *,
     estimator: Estimator = "gaussian",
     shrinkage: Shrinkage = None,
     unit: Unit = "bits",
     data: Any = None,
     axes: Axes | None = None,
+    rate: float | None = None,
     surrogates: int = 0,
     surrogate: surrogate_data.Kind = "shift",
     seed: Any = 0,
@@ -57,14 +59,17 @@ def phiid(
     Args:
         x, y: Each a channel or a part of several; or, with `data`, the names of its channels.
         estimator: "gaussian"; or "plugin", which cuts each column at its mean and counts.
-        shrinkage, surrogates, surrogate: As for `integration`. Surrogates move x against y.
+        lag, rate, shrinkage, surrogates, surrogate: As for `integration`. Surrogates move x
+            against y.
     """
     scale, budget, counts = per_nat(unit), Budget(hours, gigabytes), _counts(estimator, shrinkage)
     signals = lined_up({"x": x, "y": y}, data, axes)
     widths = {name: trials[0].shape[1] for name, trials in signals.items()}
     labels = [f"{name}[{i}]" if n > 1 else name for name, n in widths.items() for i in range(n)]
     both = Recording(list(map(np.hstack, zip(*signals.values(), strict=True))), tuple(labels))
-    given = Data.of(both, lag, shrinkage, surrogates, surrogate, seed)
+    if data is not None and not isinstance(lag, Integral):
+        rate = as_recording(data, np.ravel(np.array(x, object))[:1].tolist(), axes, rate=rate).rate
+    given = Data.of(both, lag, shrinkage, surrogates, surrogate, seed, rate=rate)
     n = len(labels)
     parts = np.split(np.arange(n), [widths["x"]])
     groups = [part.tolist() for part in parts]
