@@ -24,7 +24,7 @@ from animatry.studies.reaching.figures import PAPER
 from animatry.studies.reaching.published import ATTEMPTS, PUBLISHED
 from animatry.studies.vehicles import VehiclesStudy, phi_claims
 from examples.best_predictor import speeds, velocity
-from findings import crossing, joint_analysis
+from findings import crossing, joint_analysis, tracking
 
 HERE = Path(__file__).parent
 # As in vehicles.toml: a count keeps the neurons that only settle, and an intervention does not.
@@ -174,6 +174,13 @@ def crossed(results):
     show("crossed", crossing.figure(changes))
 
 
+def gaussian(results):
+    champions = tracking.champions(results)
+    save("gaussian_champions", champions)
+    save("gaussian_correlations", tracking.correlations(champions))
+    show("gaussian", tracking.figure(champions))
+
+
 def maze(results):
     verdicts(results)
     copy(results, "endings", "maze")
@@ -238,6 +245,6 @@ if __name__ == "__main__":
     (HERE.parent / "docs" / "figures").mkdir(exist_ok=True)
     papers = reaching, readings, vehicles, animats, maze, predictability
     with mpl.rc_context(RC):
-        for summary in *papers, crossed, predictor, joint:
+        for summary in *papers, crossed, predictor, joint, gaussian:
             if (path := folder / summary.__name__).is_dir():
                 summary(animatry.load(path))
