@@ -9,6 +9,7 @@ unit j has the value v, and 0 for a value that it lacks. The first unit still ch
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -199,7 +200,7 @@ def marginalise(joint: NDArray[np.number]) -> Floats:
 
 def value_table(sizes: Sequence[int]) -> NDArray[np.int64]:
     """The states of units of these sizes in order, as rows of values."""
-    return np.indices(sizes[::-1]).reshape(len(sizes), math.prod(sizes))[::-1].T
+    return np.indices(sizes[::-1], np.int64).reshape(len(sizes), math.prod(sizes))[::-1].T
 
 
 def state_values(state: int, sizes: Sequence[int]) -> tuple[int, ...]:
@@ -213,9 +214,19 @@ def state_values(state: int, sizes: Sequence[int]) -> tuple[int, ...]:
 
 def marginals(joint: NDArray[np.number], sizes: Sequence[int]) -> Floats:
     """The state-by-value TPM from rows of weights over the next states."""
-    has = value_table(sizes)[:, :, None] == np.arange(max(sizes))
-    weights = np.tensordot(joint, has.astype(np.float64), 1)
+    weights = weights_by_value(joint, sizes)
     return np.asarray(weights / weights.sum(axis=2, keepdims=True))
+
+
+def weights_by_value(joint: NDArray[np.number], sizes: Sequence[int]) -> Floats:
+    """(..., unit, value) the sums of weights over states."""
+    has = _has_value(tuple(sizes))
+    return (joint @ has.reshape(len(has), -1)).reshape(*joint.shape[:-1], *has.shape[1:])
+
+
+@lru_cache(4)
+def _has_value(sizes: tuple[int, ...]) -> Floats:
+    return np.equal.outer(value_table(sizes), range(max(sizes, default=2))).astype(np.float64)
 
 
 def by_value(tpm: Floats) -> Floats:

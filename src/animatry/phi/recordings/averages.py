@@ -9,8 +9,8 @@ import numpy as np
 from animatry.phi.batches import values
 from animatry.phi.quantities import named
 from animatry.phi.recordings.transitions import Estimate
-from animatry.phi.substrate import system
-from animatry.phi.tpms import Floats, state_table
+from animatry.phi.substrate import Units, system
+from animatry.phi.tpms import Floats, value_table
 
 
 class TimeAverage(NamedTuple):
@@ -35,7 +35,8 @@ def time_average(
     Sampling alone makes this positive. `from_recording` gives the baseline to compare it with.
     """
     canonical = recording.canonical
-    [average] = time_averages([(canonical.tpm, canonical.occupancy)], measure, workers, progress)
+    models = [(canonical.tpm, canonical.occupancy)]
+    [average] = time_averages(models, measure, workers, progress, canonical.sizes)
     return average._replace(per_state=as_recorded(average.per_state, recording))
 
 
@@ -45,18 +46,25 @@ def as_recorded(per_state: Floats, recording: Estimate) -> Floats:
 
 
 def time_averages(
-    models: Sequence[tuple[Floats, Floats]], measure: str, workers: int | None, progress: bool
+    models: Sequence[tuple[Floats, Floats]],
+    measure: str,
+    workers: int | None,
+    progress: bool,
+    sizes: Units = (),
 ) -> list[TimeAverage]:
     """For many pairs of a TPM and an occupancy of one size, in a single batch.
 
     Fewer than two units have nothing to integrate, and give 0.
     """
     quantity, units = named(measure), models[0][0].shape[1]
+    quantity.check_binary(sizes)
     occupancies = np.array([occupancy for _, occupancy in models])
     per_state = np.where(occupancies > 0, 0.0, np.nan)
     if units > 1:
-        states = [tuple(state) for state in state_table(units).tolist()]
-        checked = [system(tpm, states[0]) for tpm, _ in models]
+        states = [tuple(state) for state in value_table(sizes or (2,) * units).tolist()]
+        checked = [
+            system(tpm, states[0], sizes=sizes if tpm.ndim > 2 else None) for tpm, _ in models
+        ]
         systems = [replace(checked[row], state=states[s]) for row, s in np.argwhere(occupancies)]
         per_state[occupancies > 0] = values(systems, quantity, workers, progress)
     weights = np.where(np.isnan(per_state), 0, occupancies)

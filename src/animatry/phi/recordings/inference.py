@@ -23,7 +23,6 @@ from animatry.phi.recordings.transitions import (
     Seed,
     count,
     occupancy_of,
-    tpm_from_counts,
 )
 from animatry.phi.substrate import System, bit_string, system
 from animatry.progress import Monitor
@@ -66,7 +65,7 @@ def from_recording(
         surrogates: How many to make. With fewer than 19, no p can reach 0.05.
         resamples: How many times to resample blocks of transitions; 0 for no interval.
         hours: Refuse the request if it is expected to take more CPU time than this.
-        options: Those of `estimate`, such as `channels`, `axes`, `lag` and `pool`.
+        options: Those of `estimate`, such as `channels`, `axes`, `lag`, `levels` and `pool`.
     """
     quantity = named(measure)
     kinds.check(surrogate)
@@ -89,6 +88,7 @@ def from_recording(
     for group, found in estimates.items():
         if len(found.labels) < 2:
             raise ValueError("integration needs at least two channels")
+        quantity.check_binary(found.sizes)
         with _noting(group, refusals):
             wanted[group] = None if state is None else _recorded(found, state)
         visited = np.count_nonzero(found.canonical.occupancy) if state is None else 1
@@ -179,12 +179,12 @@ def _analyse(
             monitor.advance(1 / surrogates)
         influence = weakest_influence(canonical, permuting, monitor.advance)
     for counts in _resample(canonical, resamples, resampling):
-        models.append((tpm_from_counts(counts, canonical.after_unseen), occupancy_of(counts)))
+        models.append((canonical.tpm_from(counts), occupancy_of(counts)))
     if only:
         always = np.eye(len(canonical.occupancy))[found.canonical_states[only.index]]
         models = [(tpm, always) for tpm, _ in models]
 
-    observed, *others = time_averages(models, measure, workers, progress)
+    observed, *others = time_averages(models, measure, workers, progress, canonical.sizes)
     if only and math.isnan(observed.phi):
         raise only.unreachable()
     values = np.array([each.phi for each in others])
@@ -207,7 +207,7 @@ def _analyse(
 
 
 def _recorded(found: Estimate, state: ArrayLike) -> System:
-    wanted = system(found.tpm, state, labels=found.labels)
+    wanted = system(found.tpm, state, labels=found.labels, sizes=found.sizes)
     if not found.occupancy[wanted.index]:
         raise ValueError(f"the state {wanted.describe()} never occurs in the recording")
     return wanted
@@ -220,7 +220,10 @@ def _resample(found: Estimate, resamples: int, rng: np.random.Generator) -> Iter
     blocks = np.array_split(found.transitions, min(math.ceil(total ** (2 / 3)), _MOST_BLOCKS))
     if len(blocks) < _LEAST_BLOCKS:
         return
-    counts = np.array([count(block, len(found.labels)) for block in blocks])
+    seen = np.nonzero(found.counts)
+    counts = np.array([count(block, len(found.states))[seen] for block in blocks])
     for _ in range(resamples):
         draws = rng.multinomial(len(blocks), np.full(len(blocks), 1 / len(blocks)))
-        yield np.einsum("b,bij->ij", draws, counts)
+        resampled = np.zeros_like(found.counts)
+        resampled[seen] = draws @ counts
+        yield resampled

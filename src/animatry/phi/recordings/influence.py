@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from animatry.phi.recordings.binarise import few_values
 from animatry.phi.recordings.gates import are_gates
 from animatry.phi.recordings.mixing import Untestable, links
 from animatry.phi.recordings.outliers import without_glitches
-from animatry.phi.recordings.transitions import Counts, Estimate
-from animatry.phi.substrate import Units, offsets
-from animatry.phi.tpms import Floats, state_table
+from animatry.phi.recordings.transitions import Estimate
+from animatry.phi.substrate import Units
+from animatry.phi.tpms import Floats, state_table, value_table, weights_by_value
 from animatry.progress import Advance
 
 _PERMUTATIONS = 199
@@ -45,15 +46,15 @@ def weakest_influence(found: Estimate, rng: np.random.Generator, advance: Advanc
     ]
     if not cuts:
         return Influence(untested="fewer than two channels change")
-    two_valued = all(map(_two_valued, found.samples))
-    if two_valued and are_gates(found):
+    discrete = _discrete(found)
+    if discrete and are_gates(found):
         values = []
         for cut in cuts:
-            values.append(_permutation_p(found.counts, cut, rng))
+            values.append(_permutation_p(found, cut, rng))
             advance(1 / len(cuts))
         return Influence(cuts[np.argmax(values)], max(values))
     samples: Sequence[Floats]
-    if two_valued:
+    if discrete:
         samples, remark = found.samples, "the channels behave as split signals, not as gates"
     else:
         samples, remark = without_glitches(found.samples, found.trial_of_sample)
@@ -71,26 +72,34 @@ def weakest_influence(found: Estimate, rng: np.random.Generator, advance: Advanc
     return Influence(weakest, min(max(strict), 1.0), min(max(signed), 1.0), remark=remark)
 
 
-def _two_valued(values: Floats) -> bool:
-    return not ((values > np.nanmin(values)) & (values < np.nanmax(values))).any()
+def _discrete(found: Estimate) -> bool:
+    """Whether no channel has more values than levels."""
+    return all(
+        few_values(*pair) is not None for pair in zip(found.samples, found.sizes, strict=False)
+    )
 
 
-def _permutation_p(counts: Counts, cut: Sides, rng: np.random.Generator) -> float:
+def _permutation_p(found: Estimate, cut: Sides, rng: np.random.Generator) -> float:
     """The null hypothesis is that, given the receivers' present state, their next state does not
     depend on the senders'."""
-    senders, receivers = cut
-    states = np.add.outer(offsets(receivers), offsets(senders))
-    tables = counts[states][:, :, states].sum(axis=3)  # (receivers, senders, receivers next)
-    shuffled, observed = _predictability(_shuffle(tables, rng)), _predictability(tables)
+    steps = np.cumprod((1, *found.sizes))
+    sizes = [[found.sizes[unit] for unit in side] for side in cut]
+    senders, receivers = (
+        value_table(k) @ steps[[*side]] for k, side in zip(sizes, cut, strict=True)
+    )
+    states = np.add.outer(receivers, senders)
+    tables = found.counts[states][:, :, states].sum(axis=3)  # (receivers, senders, receivers next)
+    shuffled, observed = (
+        _predictability(each, sizes[1]) for each in (_shuffle(tables, rng), tables)
+    )
     as_great = (shuffled >= observed - 1e-12 * abs(observed)).sum()
     return float(1 + as_great) / (1 + _PERMUTATIONS)
 
 
-def _predictability(tables: NDArray[np.int64]) -> Floats:
+def _predictability(tables: NDArray[np.int64], sizes: Sequence[int]) -> Floats:
     """The log-likelihood of the receivers' next values, less what shuffling cannot change."""
-    bits = state_table(tables.shape[-1].bit_length() - 1)
-    cells = tables.astype(np.float64) @ np.hstack([bits, 1 - bits])
-    return np.asarray((cells * np.log(np.maximum(cells, 1))).sum(axis=(-3, -2, -1)))
+    cells = weights_by_value(tables.astype(np.float64), sizes)
+    return np.asarray((cells * np.log(np.maximum(cells, 1))).sum(axis=(-4, -3, -2, -1)))
 
 
 def _shuffle(tables: NDArray[np.int64], rng: np.random.Generator) -> NDArray[np.int64]:

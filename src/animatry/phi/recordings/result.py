@@ -10,7 +10,7 @@ from animatry.phi import plots
 from animatry.phi.quantities import named
 from animatry.phi.recordings.transitions import Estimate
 from animatry.phi.substrate import bit_string
-from animatry.phi.tpms import Floats, state_table
+from animatry.phi.tpms import Floats
 from animatry.result import Result, aligned, frame, number
 from animatry.signals.surrogates import in_words
 
@@ -159,7 +159,7 @@ class RecordingResult(Result):
         )
 
     def _states(self) -> list[dict[str, Any]]:
-        states = map(bit_string, state_table(len(self.estimate.labels)))
+        states = map(bit_string, self.estimate.states)
         columns = self.estimate.occupancy, self.estimate.counts.sum(axis=1), self.per_state
         return [
             {"state": state, "occupancy": share, "transitions": transitions, "phi": phi}

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from animatry.phi.recordings.binarise import rows_of
 from animatry.phi.recordings.estimate import encode
 from animatry.phi.recordings.transitions import Estimate, Seed, shifted, with_transitions
 from animatry.signals import surrogates
@@ -31,8 +32,9 @@ def surrogate(recording: Estimate, seed: Seed = 0, kind: surrogates.Kind = "shif
     columns = [np.concatenate([each[:, c] for each in made]) for c in range(len(recording.labels))]
     cutoffs = recording.thresholds.copy()
     for channel in moved if kind == "phase" else ():
-        on = int(np.count_nonzero(recording.samples[channel] > cutoffs[channel]))
-        cutoffs[channel] = _exceeded_by(on, columns[channel])
+        row = rows_of(cutoffs)[channel]  # A view.
+        above = [int(np.count_nonzero(recording.samples[channel] > cutoff)) for cutoff in row]
+        row[:] = [_exceeded_by(samples, columns[channel]) for samples in above]
     transitions, _ = encode(columns, cutoffs, trial, recording.lag)
     return with_transitions(recording, transitions)
 
@@ -48,4 +50,5 @@ def canonical_surrogate(recording: Estimate, seed: Seed, kind: surrogates.Kind) 
 
 def _exceeded_by(samples: int, values: Floats) -> float:
     """New phases make a skewed signal normal, but it should be on for as long as it was."""
-    return float(-np.partition(-values[~np.isnan(values)], samples)[samples])
+    present = values[~np.isnan(values)]
+    return float(-np.partition(-present, samples)[samples]) if samples < len(present) else -np.inf
