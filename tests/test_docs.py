@@ -32,6 +32,7 @@ def elsewhere(tmp_path, monkeypatch):
         "experiments",
         "results",
         "measures",
+        "information",
         "integration",
         "networks",
         "optimisers",

@@ -62,7 +62,7 @@ def course(
         ax.plot(steps, values, ".-", color=colour, label=name.replace("_", " to "))
     if chance:
         low, high = zip(*chance.values(), strict=True)
-        ax.vlines(list(chance), low, high, color=GREY, linewidth=4, label="95% of surrogates")
+        ax.vlines(list(chance), low, high, color=GREY, lw=4, zorder=1, label="95% of surrogates")
     ax.update_datalim([(steps[0], 0)])
     ax.autoscale_view()
     ax.set(xlabel="step", ylabel=label)
