@@ -24,6 +24,7 @@ nav:
           - own-optimiser.md
       - Measure what evolved:
           - measures.md
+          - information.md
           - integration.md
       - Φ and causes:
           - phi.md
