@@ -3,7 +3,7 @@
     python benchmarks/information.py [--peers PYTHON]
 
 The peers are pyinform and infomeasure, from PyPI. It prints a Markdown table, whose last column
-shows that all found the same value. Times are the least CPU time of a few calls.
+says how far the peers' values lie from ours. Times are the least CPU time of a few calls.
 """
 
 import argparse
