@@ -7,6 +7,7 @@ from scipy.stats import rankdata
 from animatry.information.integrated.system import QUANTITIES
 from animatry.measures import GaussianIntegration, Phi
 from animatry.report.style import panels
+from animatry.signals.sources import as_recording
 
 SHRINKAGE, OTHER_SHRINKAGES = 0.01, (0.001, 0.1)
 EXACT = {
@@ -29,12 +30,14 @@ def champions(results):
             row = {"condition": condition, "run": run}
             for name, settings in EXACT.items():
                 row[name] = Phi(**settings).of_trials(champion, trials, 0)[0]
+            groups = GaussianIntegration().groups(champion, trials)
+            activity = as_recording(trials, axes="trial,sample,channel")
             for shrinkage in *OTHER_SHRINKAGES, SHRINKAGE:
                 for name in QUANTITIES:
-                    measure = GaussianIntegration(measure=name, shrinkage=shrinkage)
-                    found = measure.of_trials(champion, trials)
+                    measure = GaussianIntegration(measure=name, shrinkage=shrinkage, surrogates=0)
+                    found = measure.greatest(activity, groups)
                     row[column(name, shrinkage)] = found.value
-            rows.append(row | {"units": found.units, "rows": found.rows})
+            rows.append(row | {"units": found.units, "rows": found.result.rows})
     return pd.DataFrame(rows)
 
 

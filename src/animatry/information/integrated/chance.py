@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from animatry.information.estimation import Immovable
 from animatry.information.rows import Blocks, Lagged, Rows, Trials
 from animatry.signals import surrogates
 
@@ -41,7 +42,7 @@ def each(
         both = [np.hstack([t[: len(k)][k], t[lag:][k]]) for t, k in zip(trials, kept, strict=True)]
         groups = [[*part, *(n + channel for channel in part)] for part in parts]
         while True:
-            yield _side_by_side(surrogates.make(both, kind, rng, groups), n)
+            yield _side_by_side(_made(both, kind, rng, groups), n)
     samples = trials[0] if len(trials) == 1 else np.concatenate(trials)
     starts = np.cumsum([0, *map(len, trials)])
     numbers = [
@@ -49,8 +50,17 @@ def each(
         for start, complete in zip(starts, kept, strict=False)
     ]
     while True:
-        runs = [_runs(np.concatenate(surrogates.make(numbers, kind, rng))) for _ in parts]
+        runs = [_runs(np.concatenate(_made(numbers, kind, rng))) for _ in parts]
         yield _Moved(rows, samples, parts, runs)
+
+
+def _made(
+    trials: Trials, kind: surrogates.Kind, rng: np.random.Generator, parts: Groups | None = None
+) -> Trials:
+    try:
+        return surrogates.make(trials, kind, rng, parts)
+    except ValueError as fault:
+        raise Immovable(*fault.args) from None
 
 
 def _side_by_side(trials: Trials, n: int) -> Rows:
