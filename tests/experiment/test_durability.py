@@ -270,7 +270,7 @@ def test_a_damaged_history_is_named(project, tmp_path):
 def test_a_cluster_without_workers_and_one_that_is_lost_are_named(project, tmp_path, monkeypatch):
     from distributed import Client, LocalCluster
 
-    monkeypatch.setattr("animatry.experiment.execution.pools._WAITING_SECONDS", 0)
+    monkeypatch.setattr("animatry.pools._WAITING_SECONDS", 0)
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "processes": False}
     with (
         LocalCluster(n_workers=0, protocol="tcp", **options) as cluster,
@@ -282,9 +282,7 @@ def test_a_cluster_without_workers_and_one_that_is_lost_are_named(project, tmp_p
             warned.append(message)
             cluster.scale(1)
 
-        monkeypatch.setattr(
-            "animatry.experiment.execution.pools.warnings", SimpleNamespace(warn=warn)
-        )
+        monkeypatch.setattr("animatry.pools.warnings", SimpleNamespace(warn=warn))
         with pytest.raises(OSError, match=r"connection to the Dask scheduler at .* was lost"):
             changes = {"generations": 100_000}
             run(

@@ -34,10 +34,10 @@ def drive(runs: Sequence[Run], pool: Pool, show: Callable[[float], None]) -> Non
         # The last few runs take over the cores that the others leave.
         threads = max(1, pool.cores // (len(waiting) + len(active) + 1))
         arguments = [packed[id(run.condition)], threads, run.number, *arguments]
-        active[pool.submit(perform, job, *arguments)] = run, jobs
+        active[pool.workers.submit(perform, job, *arguments)] = run, jobs
 
     while waiting or active:
-        slots = pool.slots()
+        slots = pool.workers.slots()
         # The last few start together, so that none is left to finish alone.
         while waiting and min(len(active), len(waiting)) < slots:
             run = waiting.pop()
@@ -50,7 +50,7 @@ def drive(runs: Sequence[Run], pool: Pool, show: Callable[[float], None]) -> Non
             try:
                 result = future.result()
             except (BrokenExecutor, CancelledError):
-                raise OSError(f"{pool.loss()}. Repeat the command to continue") from None
+                raise OSError(f"{pool.workers.loss()}. Repeat the command to continue") from None
             except Exception as error:
                 _fail(run, error)
             else:
