@@ -12,6 +12,7 @@ import typer
 from animatry.cli import experiments, parts
 from animatry.cli.phi import phi
 from animatry.cli.stopping import stoppable
+from animatry.cli.survey import survey
 
 app = typer.Typer(
     help="Evolve embodied neural controllers, and measure what evolved.",
@@ -51,7 +52,7 @@ def _telling(command: Callable[..., None]) -> Callable[..., None]:
 
 for _command in (
     *(experiments.reproduce, experiments.run, experiments.report),
-    *(parts.new, parts.check, parts.replay, parts.export, phi),
+    *(parts.new, parts.check, parts.replay, parts.export, phi, survey),
 ):
     app.command()(_telling(_command))
 

@@ -41,6 +41,8 @@ from animatry.phi.recordings.surrogates import surrogate
 from animatry.phi.recordings.transitions import Estimate
 from animatry.phi.states import AllStates, all_states
 from animatry.phi.substrate import Distinction, UnreachableState
+from animatry.phi.surveys.result import Survey
+from animatry.phi.surveys.sweep import survey
 from animatry.phi.ties import PhiRange
 from animatry.phi.tpms import as_tpm, independence_loss
 from animatry.signals.recording import Recording
@@ -89,6 +91,7 @@ __all__ = [
     "Relations",
     "Repertoire",
     "Subtransition",
+    "Survey",
     "Tie",
     "TimeAverage",
     "UnreachableState",
@@ -116,6 +119,7 @@ __all__ = [
     "read_recording",
     "read_tpm",
     "surrogate",
+    "survey",
     "time_average",
     "tpm_from_gates",
     "tpm_from_weights",

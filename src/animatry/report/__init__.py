@@ -6,6 +6,7 @@ from animatry.report.fronts import plot_front
 from animatry.report.networks import draw_network
 from animatry.report.plots import plot_champions, plot_generations
 from animatry.report.scenes import draw_frame, save_gif, time_lapse
+from animatry.report.surveys import write_survey
 from animatry.report.sweeps import plot_sweep
 
 __all__ = [
@@ -21,4 +22,5 @@ __all__ = [
     "plot_sweep",
     "save_gif",
     "time_lapse",
+    "write_survey",
 ]

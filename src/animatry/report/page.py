@@ -46,8 +46,8 @@ def write_page(results: Results, findings: Findings) -> Path:
         ]
     claims = [_claim(claim) for claim in findings.claims]
     with mpl.rc_context(RC):
-        shown = [_exhibit(results.folder, exhibit) for exhibit in exhibits]
-        readings = [_exhibit(results.folder, exhibit) for exhibit in findings.readings]
+        shown = [write_exhibit(results.folder, exhibit) for exhibit in exhibits]
+        readings = [write_exhibit(results.folder, exhibit) for exhibit in findings.readings]
     runs = results.runs
     page = render(
         PAGE,
@@ -100,7 +100,7 @@ def _claim(claim: Claim) -> dict[str, Any]:
     return words | {"ours": str(claim.interval)} | numbers
 
 
-def _exhibit(folder: Path, exhibit: Plate | Table) -> dict[str, Any]:
+def write_exhibit(folder: Path, exhibit: Plate | Table) -> dict[str, Any]:
     shown = {"name": exhibit.name, "title": exhibit.title, "caption": exhibit.caption}
     if isinstance(exhibit, Table):
         write_table(folder, exhibit.name, exhibit.rows.map(spreadsheet_cell))

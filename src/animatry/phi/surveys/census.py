@@ -1,0 +1,111 @@
+"""A first pass over a study, for what must be known of all of it before any value is taken."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from statistics import median
+
+from animatry.phi.surveys.entries import Entry, in_words, natural
+from animatry.phi.surveys.grid import Named, in_samples
+from animatry.phi.surveys.study import Study
+from animatry.progress import Advance
+from animatry.signals import rates
+
+_STUB = 4  # A recording this many times shorter than is usual in its condition has gone wrong.
+
+
+@dataclass(frozen=True)
+class Tally:
+    """What is known of a group once its samples have been let go.
+
+    Attributes:
+        transitions: For each set that it has, their number at each lag.
+        labels: The channels' names in each of those sets.
+        causes: For each other set, why it is not there.
+    """
+
+    entry: Entry
+    levels: dict[str, str]
+    rate: float | None
+    transitions: dict[str, dict[int, int]]
+    labels: dict[str, tuple[str, ...]]
+    causes: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Census:
+    """What a study holds.
+
+    Attributes:
+        tallies: One for each group, in the order of the study's entries and their groups.
+        factors: Whether each is a "subject" or a "condition".
+    """
+
+    tallies: list[Tally]
+    factors: dict[str, str]
+    rate: float | None
+    lags: list[int]
+
+    @classmethod
+    def of(cls, study: Study, sets: Named, lags: Sequence[object], advance: Advance) -> "Census":
+        found: list[tuple[Tally, dict[str, str]]] = []
+        for entry in study.entries:
+            found += _tallies(study, entry, sets, lags)
+            advance(1 / len(study.entries))
+        tallies = [tally for tally, _ in found]
+        if not (read := [tally for tally in tallies if tally.labels]):
+            raise no_values(tallies[0].entry.levels, next(iter(tallies[0].causes.values())))
+        rate = rates.shared([tally.rate for tally in read])
+        steps = in_samples(lags, rate, "the lag")
+        for tally in read:
+            if in_samples(lags, tally.rate, "the lag") != steps:
+                raise ValueError("the rates differ enough to round the lags apart: give samples")
+            if None in sets.values() and tally.labels != read[0].labels:
+                odd = sorted({*tally.labels["all"]} ^ {*read[0].labels["all"]})
+                raise ValueError(
+                    f"{in_words(read[0].entry.levels)} and {in_words(tally.entry.levels)} do not "
+                    f"both have {', '.join(odd)}: name the channels with sets= (--set)"
+                )
+        for name in sets:
+            if all(name in tally.causes for tally in tallies):
+                raise ValueError(f"no recording has the set {name}: {read[0].causes[name]}")
+        factors = study.factors([(tally.entry, tally.levels, roles) for tally, roles in found])
+        tallies = [
+            replace(t, levels={n: t.entry.levels.get(n, t.levels.get(n, "")) for n in factors})
+            for t in tallies
+        ]
+        return cls(tallies, factors, rate, steps)
+
+    def longest_window(self) -> tuple[int, Tally]:
+        """The longest that every recording can fill, stubs aside, and the one that limits it."""
+        conditions = [name for name, role in self.factors.items() if role == "condition"]
+        alike = defaultdict(list)
+        for tally in sorted(self.tallies, key=lambda t: natural([*t.levels.values()])):
+            for name, counts in tally.transitions.items():
+                for lag in filter(counts.get, counts):
+                    key = name, lag, *(tally.levels[condition] for condition in conditions)
+                    alike[key].append((counts[lag] + lag, tally))
+        if not alike:
+            raise ValueError(f"no trial has complete samples {self.lags[0]} apart")
+        usual = {key: median(length for length, _ in own) for key, own in alike.items()}
+        sound = (one for key, own in alike.items() for one in own if _STUB * one[0] >= usual[key])
+        return min(sound, key=lambda one: one[0])
+
+
+def no_values(levels: dict[str, str], cause: str) -> ValueError:
+    return ValueError(f"no window has a value. For {in_words(levels)}: {cause}")
+
+
+def _tallies(
+    study: Study, entry: Entry, sets: Named, lags: Sequence[object]
+) -> Iterator[tuple[Tally, dict[str, str]]]:
+    for group in study.groups(entry):
+        tally = Tally(entry, group.levels, group.rate, {}, {}, {})
+        steps = [] if group.cause else in_samples(lags, group.rate, "the lag")
+        for name, channels in sets.items():
+            if isinstance(columns := group.columns(channels), str):
+                tally.causes[name] = columns
+            else:
+                tally.labels[name] = tuple(group.labels[column] for column in columns)
+                tally.transitions[name] = {n: group.timeline.transitions(columns, n) for n in steps}
+        yield tally, group.roles

@@ -1,0 +1,150 @@
+"""What is taken of each window: exact Φ or a Gaussian measure, beside its surrogates."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from inspect import signature
+from typing import Any, ClassVar
+
+import numpy as np
+
+from animatry.budget import Budget, Cost
+from animatry.information import moments
+from animatry.information.integrated import system
+from animatry.information.integrated.integration import integration
+from animatry.information.integrated.plan import Plan
+from animatry.information.value import Baseline
+from animatry.phi import quantities
+from animatry.phi.recordings.averages import time_averages
+from animatry.phi.recordings.estimate import estimate
+from animatry.phi.recordings.surrogates import canonical_surrogate
+from animatry.signals import surrogates as kinds
+from animatry.signals.recording import Recording
+
+Reading = dict[str, Any]  # A window's cells in the table.
+
+_NOT_OPTIONS = {"trials", "channels", "lag", "threshold", "pool"}
+
+
+@dataclass(frozen=True)
+class Exact:
+    """Φ of the counted TPM, weighted by the time in each state."""
+
+    name: str
+    title: str
+    surrogate: kinds.Kind
+    surrogates: int
+    options: Mapping[str, Any]
+    budget: Budget
+
+    unit: ClassVar[str] = ""
+    extra: ClassVar[str] = "coverage"
+
+    def cost(self, labels: Sequence[str], length: int) -> Cost:
+        quantity, n = quantities.named(self.name), len(labels)
+        if n > quantities.MAX_UNITS:
+            raise ValueError(
+                f"{self.title} is exact, and cannot be taken of {n} channels together. Choose "
+                'smaller sets= (--set), or a Gaussian measure such as measure="phi_star"'
+            )
+        making = 3e-4 + n * length * (2e-9 if self.surrogate == "shift" else 3e-8)
+        each = making + min(2**n, length) * quantity.seconds(n)
+        return Cost((1 + self.surrogates) * each + 3e-8 * n * length, 40 * n * length)
+
+    def __call__(
+        self, window: Recording, lag: int, threshold: Any, seed: int, threads: int
+    ) -> Reading:
+        found = estimate(window, lag=lag, threshold=threshold, **self.options)
+        if found.constant:  # Φ would be that of fewer channels, and unlike the other windows'.
+            raise ValueError(f"channel {found.constant[0]} is constant, or only settles")
+        rng = np.random.default_rng(seed)
+        made = (canonical_surrogate(found, rng, self.surrogate) for _ in range(self.surrogates))
+        models = [(found.canonical.tpm, found.canonical.occupancy)]
+        models += [(each.tpm, each.occupancy) for each in made]
+        phi, *chance = (each.phi for each in time_averages(models, self.name, threads, False))
+        return _beside(phi, np.array(chance)) | {self.extra: found.coverage}
+
+
+@dataclass(frozen=True)
+class Gaussian:
+    """A measure of `information.integration`, from the samples as they are."""
+
+    name: str
+    title: str
+    surrogate: kinds.Kind
+    surrogates: int
+    options: Mapping[str, Any]
+    budget: Budget
+
+    extra: ClassVar[str] = "cut"
+
+    @property
+    def unit(self) -> str:
+        return str(self.options.get("unit", "bits"))
+
+    def cost(self, labels: Sequence[str], length: int) -> Cost:
+        partition, search = self.options.get("partition"), self.options.get("search")
+        plan, n = Plan.of(system.named(self.name), tuple(labels), partition, search), len(labels)
+        each = moments.cost(length, 2 * n) + plan.cost() + Cost(5e-4 + 1e-8 * n * length)
+        return Cost((1 + self.surrogates) * each.seconds, each.size + 24 * n * length)
+
+    def __call__(
+        self, window: Recording, lag: int, threshold: Any, seed: int, threads: int
+    ) -> Reading:
+        found = integration(
+            window,
+            self.name,
+            lag,
+            surrogate=self.surrogate,
+            surrogates=self.surrogates,
+            seed=seed,
+            hours=self.budget.hours,
+            gigabytes=self.budget.gigabytes,
+            workers=threads,
+            progress=False,
+            **self.options,
+        )
+        chance = found.baseline.values if found.baseline else np.empty(0)
+        return _beside(found.value, chance) | {self.extra: found.cut}
+
+
+Gauge = Exact | Gaussian
+
+
+def gauge_for(
+    measure: str,
+    surrogate: kinds.Kind,
+    surrogates: int,
+    options: Mapping[str, Any],
+    budget: Budget,
+) -> Gauge:
+    kinds.check(surrogate)
+    gauge: Gauge
+    if exact := quantities.QUANTITIES.get(measure):
+        gauge = Exact(exact.name, exact.title, surrogate, surrogates, options, budget)
+        known = signature(estimate).parameters.keys() - _NOT_OPTIONS
+    else:
+        try:
+            named = system.named(measure)
+        except ValueError as error:
+            raise ValueError(f"{error}, and the exact {', '.join(quantities.QUANTITIES)}") from None
+        gauge = Gaussian(named.name, named.title, surrogate, surrogates, options, budget)
+        known = {"partition", "search", "shrinkage", "unit"}
+    for name in sorted(options.keys() - known):
+        plural = {"lag": "lags", "threshold": "thresholds", "channels": "sets"}.get(name)
+        advice = f": give {plural}=" if plural else ""
+        raise ValueError(f"a survey of {gauge.title} has no option {name}{advice}")
+    if isinstance(options.get("shrinkage"), str):
+        raise ValueError("give the shrinkage as a number: values are comparable only at equal ones")
+    return gauge
+
+
+def _beside(phi: float, chance: Any) -> Reading:
+    if math.isnan(phi):
+        raise ValueError("every visited state is unreachable")
+    if not len(chance):
+        return {"phi": phi}
+    if np.isnan(chance).any():
+        raise ValueError("every visited state of a surrogate is unreachable")
+    baseline = Baseline("", chance, phi)
+    return {"phi": phi, "baseline": baseline.mean, "excess": phi - baseline.mean, "p": baseline.p}
