@@ -29,6 +29,7 @@ nav:
       - Φ and causes:
           - phi.md
           - phi-from-recordings.md
+          - surveys.md
           - reading-files.md
           - actual-causation.md
           - grains.md

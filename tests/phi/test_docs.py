@@ -7,7 +7,14 @@ import pytest
 
 @pytest.mark.parametrize(
     "page",
-    ["phi.md", "actual-causation.md", "grains.md", "phi-from-recordings.md", "reading-files.md"],
+    [
+        "phi.md",
+        "actual-causation.md",
+        "grains.md",
+        "phi-from-recordings.md",
+        "reading-files.md",
+        "surveys.md",
+    ],
 )
 def test_the_examples_print_what_the_page_shows(page):
     text = (Path(__file__).parents[2] / "docs" / page).read_text(encoding="utf-8")

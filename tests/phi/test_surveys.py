@@ -99,6 +99,15 @@ def test_each_row_has_the_value_of_its_window():
         assert row.excess == row.phi - row.baseline
 
 
+def test_more_levels_are_the_same_in_every_window():
+    data = study(1)
+    data["s8", "sedated"][:200, 0] = data["s8", "sedated"][:200, 0] > 0
+    table = survey(data, levels=3, sets=[0, 1]).table
+    counted = phi.estimate(data["s8", "awake"][:, :2], levels=3)
+    assert table.phi[0] == phi.time_average(counted, measure="iit4").phi
+    assert "too few distinct values" in table.cause[1]
+
+
 def test_a_gaussian_measure_takes_sets_too_large_for_exact_phi():
     data = {key: ring(300, 0.5, seed, 10) for seed, key in enumerate(product("ab", "xy"))}
     with pytest.raises(ValueError, match="phi_star"):

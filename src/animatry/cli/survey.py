@@ -48,6 +48,7 @@ def survey(
     hours: Annotated[float | None, Option(help="The most CPU time; by default 1.")] = None,
     gigabytes: Annotated[float | None, Option(help="The most memory; by default 4.")] = None,
     shrinkage: Annotated[float | None, Option(help="For a Gaussian measure; below 1.")] = None,
+    levels: Annotated[int | None, Option(help="Of each channel, for iit4; by default 2.")] = None,
     margin: recordings.Margin = None,
     unseen: recordings.Unseen = None,
     axes: recordings.Axes = None,
@@ -63,6 +64,7 @@ def survey(
 
     options = given(by=items(by), sets=_sets(sets), lags=items(lags), window=items(window))
     options |= given(thresholds=list(map(_threshold, threshold)) if threshold else None)
+    options |= given(levels=levels)
     options |= given(max_windows=max_windows, measure=measure, seed=seed, shrinkage=shrinkage)
     options |= given(surrogate=surrogate, surrogates=surrogates, margin=margin, unseen=unseen)
     options |= given(axes=axes, roles=role_pairs(roles), rate=rate, header=header)

@@ -16,6 +16,7 @@ from animatry.information.integrated.plan import Plan
 from animatry.information.value import Baseline
 from animatry.phi import quantities
 from animatry.phi.recordings.averages import time_averages
+from animatry.phi.recordings.binarise import checked_levels
 from animatry.phi.recordings.estimate import estimate
 from animatry.phi.recordings.surrogates import canonical_surrogate
 from animatry.signals import surrogates as kinds
@@ -47,22 +48,33 @@ class Exact:
                 f"{self.title} is exact, and cannot be taken of {n} channels together. Choose "
                 'smaller sets= (--set), or a Gaussian measure such as measure="phi_star"'
             )
+        quantity.check_binary(sizes := self._sizes(n))
+        states = math.prod(sizes)
         making = 3e-4 + n * length * (2e-9 if self.surrogate == "shift" else 3e-8)
-        each = making + min(2**n, length) * quantity.seconds(n)
-        return Cost((1 + self.surrogates) * each + 3e-8 * n * length, 40 * n * length)
+        each = making + min(states, length) * quantity.seconds(n) * states / 2**n
+        return Cost(
+            (1 + self.surrogates) * each + 3e-8 * n * length, 40 * n * length + 48 * states**2
+        )
 
     def __call__(
         self, window: Recording, lag: int, threshold: Any, seed: int, threads: int
     ) -> Reading:
-        found = estimate(window, lag=lag, threshold=threshold, **self.options)
+        options = {"gigabytes": self.budget.gigabytes, **self.options}
+        found = estimate(window, lag=lag, threshold=threshold, **options)
         if found.constant:  # Φ would be that of fewer channels, and unlike the other windows'.
             raise ValueError(f"channel {found.constant[0]} is constant, or only settles")
+        if found.sizes != self._sizes(len(found.labels)):
+            raise ValueError("a channel has too few distinct values for its levels")
         rng = np.random.default_rng(seed)
         made = (canonical_surrogate(found, rng, self.surrogate) for _ in range(self.surrogates))
         models = [(found.canonical.tpm, found.canonical.occupancy)]
         models += [(each.tpm, each.occupancy) for each in made]
-        phi, *chance = (each.phi for each in time_averages(models, self.name, threads, False))
+        averages = time_averages(models, self.name, threads, False, found.sizes)
+        phi, *chance = (each.phi for each in averages)
         return _beside(phi, np.array(chance)) | {self.extra: found.coverage}
+
+    def _sizes(self, n: int) -> tuple[int, ...]:
+        return tuple(checked_levels(self.options.get("levels", 2), n))
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,10 @@ if TYPE_CHECKING:
 _WORTH_A_PROCESS = 3.0  # seconds, about what it takes to start one
 _WORTH_A_FORECAST = 10.0
 _ROW = 1000  # bytes
-_ADVICE = "Take fewer or smaller sets, fewer lags or surrogates, or fewer windows (max_windows=)"
+_ADVICE = (
+    "Take fewer or smaller sets, fewer lags, surrogates or windows (max_windows=), or a quicker "
+    "measure such as iit4 or phi_star"
+)
 
 
 def survey(
