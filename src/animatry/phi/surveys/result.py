@@ -175,7 +175,8 @@ class Survey(Result):
         if len(tests) > _MOST_LINES:
             tests = tests.sort_values(["p_corrected", "p"], kind="stable")
         lines += _lines(tests[[*self._varied, *shown]]) if len(tests) else []
-        return "\n".join([*lines, "", self.finding(), *self.cautions(), *self.notes])
+        closing = [f"  {text}" for text in (self.finding(), *self.cautions(), *self.notes)]
+        return "\n".join([*lines, "", *closing])
 
     @cached_property
     def _design(self) -> "Design":
