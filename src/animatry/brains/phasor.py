@@ -64,17 +64,25 @@ class Phasor(Brain):
         }
 
     def start(self, g: Genes) -> dict[str, Any]:
-        return {"r": np.zeros((2, self.hidden)), "mean_drive": np.zeros((2, self.hidden))}
+        return {
+            "r": np.zeros((2, self.hidden)),
+            "mean_drive": np.zeros((2, self.hidden)),
+            # Taking these powers at every step would be a third of a rollout's work.
+            "gain_in": 10**g.log_gain_in,
+            "rate": 10**-g.log_tau,
+            "gain_direct": 10**g.log_gain_direct,
+            "gain_out": 10**g.log_gain_out,
+        }
 
     def step(self, g: Genes, s: State, x: Any) -> Any:
         senses = self._vectors(x)
-        drive = 10**g.log_gain_in * _weighed(g.w_in, senses) + _weighed(g.w, s.r)
+        drive = s.gain_in * _weighed(g.w_in, senses) + _weighed(g.w, s.r)
         s.r = _squashed(drive - g.adaptation * rounded(s.mean_drive))
-        s.mean_drive += (drive - rounded(s.mean_drive)) * 10**-g.log_tau
-        direct = _weighed(g.w_direct, senses * 10**g.log_gain_direct)
+        s.mean_drive += (drive - rounded(s.mean_drive)) * s.rate
+        direct = _weighed(g.w_direct, senses * s.gain_direct)
         aim = _squashed(direct + _weighed(g.w_aim, s.r))
         axes = _weighed(g.w_out, senses[:, : len(self.directions)])
-        return np.tanh(10**g.log_gain_out * (axes[0] * aim[0] + axes[1] * aim[1]))
+        return np.tanh(s.gain_out * (axes[0] * aim[0] + axes[1] * aim[1]))
 
     def _vectors(self, x: Any) -> Any:
         """The body's directions and then the offsets: (x and y, senses)."""
