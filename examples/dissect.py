@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-from animatry import Network
+from animatry import load_controller
 from animatry.measures import lesion_table, prediction
 from animatry.tasks import Reaching
 
-network = Network.load(Path(__file__).with_name("best_predictor.json"))
-task = Reaching.restore({k: v for k, v in network.about["task"].items() if k != "name"})
-print(prediction(task, [network], episodes=100).T)
-print(lesion_table(task, network, score="on_target", parts=["memory", "input"], controls=3))
+arm = load_controller(Path(__file__).with_name("best_predictor.json"))
+print(prediction(Reaching(), [arm], episodes=100).T)
+print(lesion_table(Reaching(), arm, score="on_target", parts=["memory", "input"]).to_string())
