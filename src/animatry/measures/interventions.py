@@ -1,5 +1,6 @@
 """What the neurons of a controller cause in each other, found by setting them to each state."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -11,7 +12,7 @@ from animatry.brains.network import Network
 from animatry.brains.network.activations import LINEAR
 from animatry.brains.stepper import Stepper
 from animatry.engine.episodes import Seed
-from animatry.phi.tpms import Floats, state_table
+from animatry.phi.tpms import Floats, value_table
 
 _ROUNDING = 1e-12
 _REPEATS, _DRAWS = 64, 12_800  # of a noisy brain: estimates, and its updates from each state in all
@@ -26,10 +27,11 @@ def interventional_tpm(
     controller: AnyController,
     part: Sequence[int],
     trials: list[Floats],
-    active: NDArray[np.bool_],
+    active: NDArray[np.bool_ | np.integer],
     contexts: int = 200,
     held: Sequence[int] = (),
     seed: Seed = 0,
+    sizes: Sequence[int] = (),
 ) -> Floats:
     """P(each neuron of `part` is on after one whole update | they were set to each state).
 
@@ -42,27 +44,26 @@ def interventional_tpm(
         contexts: The inputs and the rest of the state are as at this many moments of the `trials`.
         held: Neurons that keep their recorded values throughout the update.
         seed: Of a brain's noise, which is the same for every state in a context.
+        sizes: How many levels each neuron has, if not two. `active` then has their levels, which
+            rise or fall with activity, and the TPM is state-by-value.
     """
     stimuli = np.concatenate([trial[1:, : controller.inputs] for trial in trials])
     moments = np.linspace(0, len(stimuli) - 1, min(contexts, len(stimuli))).astype(int)
     own = np.concatenate([trial[:, part] for trial in trials])
-    off, on = (own.mean(axis=0, where=side) for side in (~active, active))
-    sign = np.sign(on - off)
-    highest_off = np.where(active, -np.inf, sign * own).max(axis=0)
-    lowest_on = np.where(active, sign * own, np.inf).min(axis=0)
-    # Balanced inputs can leave a neuron at the very middle, where rounding must not decide.
-    boundary = (highest_off + lowest_on) / 2 + _ROUNDING * (lowest_on - highest_off)
-    settings = np.where(state_table(len(part)), on, off)
+    sizes = sizes or (2,) * len(part)
+    means, sign, boundaries = _scale(own, active, max(sizes))
+    settings = means[value_table(sizes), range(len(part))]
 
     def tpm(update: Update, before: Floats, stimuli: Floats) -> Floats:
-        times_on = np.zeros(settings.shape)
+        above = np.zeros((*settings.shape, len(boundaries)))
         at_once = max(1, _VALUES_AT_ONCE // (len(settings) * before.shape[1]))
         for first in range(0, len(before), at_once):
             states = np.tile(before[first : first + at_once], (len(settings), 1, 1))
             states[:, :, part] = settings[:, None]
             after = update(states, stimuli[first : first + at_once])
-            times_on += (sign * after[:, :, part] > boundary).sum(axis=1)
-        return times_on / len(before)
+            above += ((sign * after[:, :, part])[..., None] > boundaries.T).sum(axis=1)
+        times = above[..., 0] if max(sizes) == 2 else -np.diff(above, prepend=len(before), append=0)
+        return times / len(before)
 
     if isinstance(controller, Network):
         before = np.concatenate([trial[:-1] for trial in trials])[moments]
@@ -74,24 +75,42 @@ def interventional_tpm(
     rng, rounds = np.random.default_rng(seed), max(1, _DRAWS // (_REPEATS * len(before)))
     before, stimuli = np.tile(before, (rounds, 1)), np.tile(stimuli, (rounds, 1))
     estimates = [tpm(update, stepper.reseeded(before, rng), stimuli) for _ in range(_REPEATS)]
-    return without_chance_effects(np.array(estimates))
+    return without_chance_effects(np.array(estimates), sizes)
 
 
-def without_chance_effects(estimates: Floats) -> Floats:
-    """The mean of (repeats, states, neurons) TPMs, with no effect that noise could explain.
+def _scale(
+    activity: Floats, active: NDArray[np.bool_ | np.integer], levels: int
+) -> tuple[Floats, Floats, Floats]:
+    """(levels, neurons) the mean activity at each level; each neuron's sign, by which its levels
+    rise; and the signed boundaries between them, which are infinite past its last level."""
+    at = [active == level for level in range(levels)]
+    means = np.array([activity.sum(0, where=each) / np.maximum(each.sum(0), 1) for each in at])
+    sign, boundaries = np.sign(means[1] - means[0]), []
+    for level in range(1, levels):
+        under = np.where(active < level, sign * activity, -np.inf).max(axis=0)
+        over = np.where(active < level, np.inf, sign * activity).min(axis=0)
+        # Balanced inputs can leave a neuron at the very middle, where rounding must not decide.
+        boundaries.append((under + over) / 2 + _ROUNDING * (over - under))
+    return means, sign, np.array(boundaries)
+
+
+def without_chance_effects(estimates: Floats, sizes: Sequence[int] = ()) -> Floats:
+    """The mean of (repeats, states, neurons) TPMs, or of state-by-value ones over units of these
+    sizes, with no effect that noise could explain.
 
     Common noise makes a neuron that is not read have exactly no effect. But one that only chooses
     which way a fair coin counts would seem to have some, so it is averaged out.
     """
-    repeats, states, neurons = estimates.shape
-    cubes = estimates.reshape(repeats, *[2] * (states.bit_length() - 1), neurons)
+    repeats, states, neurons, *values = estimates.shape
+    axes, each = sizes[::-1] or [2] * (states.bit_length() - 1), (neurons, math.prod(values))
+    cubes = estimates.reshape(repeats, *axes, *each)
     tpm = cubes.mean(axis=0)
-    for axis in range(tpm.ndim - 1):
-        effects = np.diff(cubes, axis=axis + 1).reshape(repeats, -1, neurons)
+    for axis in range(len(axes)):
+        effects = np.diff(cubes, axis=axis + 1).reshape(repeats, -1, *each)
         error = effects.std(axis=0, ddof=1) / np.sqrt(repeats)
-        real = (abs(effects.mean(axis=0)) > _STANDARD_ERRORS * error).any(axis=0)
+        real = (abs(effects.mean(axis=0)) > _STANDARD_ERRORS * error).any(axis=(0, 2))[:, None]
         tpm = np.where(real, tpm, tpm.mean(axis=axis, keepdims=True))
-    return np.asarray(tpm.reshape(-1, neurons))
+    return np.asarray(tpm.reshape(estimates.shape[1:]))
 
 
 def _rows(states: Floats, stimuli: Floats) -> tuple[Floats, Floats]:

@@ -12,8 +12,8 @@ from typing import Literal
 
 from numpy.typing import ArrayLike
 
-from animatry.budget import GIGABYTES, HOURS, Budget
-from animatry.phi._iit4.costs import cost
+from animatry.budget import GIGABYTES, HOURS, Budget, Cost
+from animatry.phi._iit4.costs import typical_cost
 from animatry.phi._iit4.effort import MODEST, Effort
 from animatry.phi._iit4.result import IIT4Result
 from animatry.phi._iit4.rules import LARGEST_PURVIEW, Rule, check_rule
@@ -24,7 +24,9 @@ from animatry.phi.tpms import Sizes, Tables
 from animatry.progress import Advance, Monitor
 from animatry.signals.labels import Nodes
 
-__all__ = ["Effort", "TwoSided", "analyse", "cost", "iit4", "value"]
+__all__ = ["Effort", "TwoSided", "analyse", "cost", "iit4", "typical_cost", "value"]
+
+_WORTH_A_PROBE = 1e-3  # seconds
 
 
 def iit4(
@@ -81,9 +83,28 @@ def iit4(
     if quantity is IIT4_STRUCTURE:
         advice += ', or ask for φ_s alone with measure="iit4" (--measure iit4)'
     what = f"the {quantity.title} of {len(chosen.nodes)} units"
-    effort.budget.require(cost(chosen, quantity), what, advice)
+    # At worst every state ties and is searched, and no sample is needed if even that would fit.
+    expected = _typical(chosen, quantity)
+    worst = Cost(expected.seconds * len(chosen.tpm), expected.size)
+    if expected.size <= 1e9 * gigabytes and not effort.budget.allows(worst):
+        expected = cost(chosen, quantity)
+    effort.budget.require(expected, what, advice)
     with Monitor(quantity.title, visible=progress) as monitor:
         return analyse(chosen, quantity, monitor.advance, revised=revised, ties=ties, effort=effort)
+
+
+def cost(chosen: System, quantity: Quantity) -> Cost:
+    """The CPU time and memory for one quantity of one system in one state."""
+    typical = _typical(chosen, quantity)
+    if typical.seconds < _WORTH_A_PROBE or not chosen.nodes:
+        return typical
+    from animatry.phi._iit4.probes import probed_cost
+
+    return probed_cost(chosen, quantity)
+
+
+def _typical(chosen: System, quantity: Quantity) -> Cost:
+    return typical_cost(chosen.levels(chosen.nodes), quantity, len(chosen.tpm) * len(chosen.state))
 
 
 def value(

@@ -1,15 +1,19 @@
 """The analysis of one system, which goes only as far as it is asked to."""
 
-from animatry.budget import OverBudget
+from functools import cached_property
+
+from animatry.budget import Cost, OverBudget
 from animatry.phi._iit4.candidate import Candidate, Specified, weaker
 from animatry.phi._iit4.costs import structure_cost
 from animatry.phi._iit4.effort import Effort
+from animatry.phi._iit4.probes import probed_structure_cost
 from animatry.phi._iit4.structure import Structure
 from animatry.phi.quantities import IIT4_STRUCTURE
 from animatry.phi.substrate import System
 from animatry.progress import Advance, Monitor, ignore
 
 _PATIENCE = 10.0  # The seconds that a summary will spend on a structure that was not asked for.
+_SPREAD = 10  # No structure is known to take more than this many times what is typical.
 
 
 class Analysis:
@@ -20,8 +24,17 @@ class Analysis:
     ) -> None:
         self.rule, self.effort = rule, effort
         self.candidate = Candidate(system, effort, ignore if unfold else advance)
-        self.cost = structure_cost(system.levels(system.nodes))
         self._structure = Structure(self.candidate, rule, effort, advance) if unfold else None
+
+    @cached_property
+    def cost(self) -> Cost:
+        """That of the structure."""
+        system = self.candidate.system
+        typical = structure_cost(system.levels(system.nodes))
+        sure = Cost(_SPREAD * typical.seconds, typical.size)
+        if sure.seconds <= _PATIENCE and self.effort.budget.allows(sure):
+            return typical
+        return probed_structure_cost(self.candidate.sides)
 
     def why_wait(self) -> str | None:
         """Why a summary should do without the structure. If there is no reason, it is found."""

@@ -7,14 +7,15 @@ from operator import and_
 from typing import Any, NamedTuple
 
 from animatry.phi._iit4.effort import Effort
-from animatry.phi._iit4.partitions import minimum_cut
+from animatry.phi._iit4.partitions import lossless_split, minimum_cut
 from animatry.phi._iit4.sets import CAUSE, EFFECT, TOLERANCE, Floats, Ints
-from animatry.phi._iit4.sides import sides
+from animatry.phi._iit4.sides import Sides, sides
 from animatry.phi._iit4.whole import cut_losses, inputs, specify_system
 from animatry.phi.substrate import System
 from animatry.progress import Advance
 
 _UNITS_A_JOB = 9  # A job tries the heard sets that agree on all but this many units.
+_UNITS_SCREENED = 7  # From here on, a look at the simplest cuts costs little beside the search.
 _UNITS_ALONE = 11  # Up to here, one state's search is a single job.
 
 
@@ -43,6 +44,14 @@ def weaker(first: Partition, second: Partition) -> Partition:
     if by_first and by_second and ties(by_first, by_second):
         return first if first.phi >= second.phi else second
     return first if by_first <= by_second else second
+
+
+def losses(both: Sides, row: list[float]) -> Floats:
+    """`cut_losses` for a row of `specify_system`."""
+    (side, state, _, selectivity), (cause, effect, sizes, present) = row, both
+    if side == EFFECT:
+        return cut_losses(effect, sizes, present, int(state), selectivity)
+    return cut_losses(cause, sizes, int(state), 0, selectivity)
 
 
 class Candidate:
@@ -135,20 +144,19 @@ class Candidate:
                 advance(1 / states)
         return groups
 
-    def _losses(self, row: list[float]) -> Floats:
-        (side, state, _, selectivity), (cause, effect, sizes, present) = row, self.sides
-        if side == EFFECT:
-            return cut_losses(effect, sizes, present, int(state), selectivity)
-        return cut_losses(cause, sizes, int(state), 0, selectivity)
-
     def _minimum(self, row: list[float]) -> Partition:
-        return Partition(*minimum_cut(self._losses(row), 0, self._sets))
+        loss = losses(self.sides, row)
+        screened = lossless_split(loss) if self._sets >> _UNITS_SCREENED else None
+        return Partition(*screened or minimum_cut(loss, 0, self._sets))
 
     def _minimum_in_jobs(
         self, row: list[float], spread: Callable[..., Iterator[Any]], advance: Advance
     ) -> Partition:
         """The jobs and their order are fixed, so the number of threads changes nothing."""
-        loss, step = self._losses(row), 1 << _UNITS_A_JOB
+        loss, step = losses(self.sides, row), 1 << _UNITS_A_JOB
+        if screened := lossless_split(loss):
+            advance(1)
+            return Partition(*screened)
         firsts, fixed = range(0, self._sets, step), len(self.system.nodes) - _UNITS_A_JOB
         found = spread(lambda first: Partition(*minimum_cut(loss, first, first + step)), firsts)
         best, left = Partition(math.inf), 1.0

@@ -1,68 +1,74 @@
-"""What an IIT 4.0 analysis is expected to take."""
+"""What an IIT 4.0 analysis takes, given the work that it has to do."""
 
 import math
 from functools import lru_cache
-
-import numpy as np
+from typing import NamedTuple
 
 from animatry.budget import Cost
 from animatry.phi.quantities import IIT4_STRUCTURE, Quantity
-from animatry.phi.substrate import System, Units
-from animatry.phi.tpms import by_value
-
-_FEW_UNITS = 8  # Up to here, counting a system's tied states would take longer than it is worth.
-_MOST_COUNTED = 1 << 20  # states
+from animatry.phi.substrate import Units
 
 
-def cost(system: System, quantity: Quantity) -> Cost:
-    """The CPU time and memory for one quantity of one system in one state."""
-    levels = system.levels(system.nodes)
-    total = _system_cost(levels, _tied_states(system, levels), len(system.tpm) * len(system.state))
+class SystemWork(NamedTuple):
+    """What φ_s needs: how many states are specified, have their losses tabled, and are searched;
+    and the sum of `steps_a_subset` over those searches."""
+
+    specified: float = 2.0
+    tabled: float = 2.0
+    searched: float = 2.0
+    built: float = 4.0
+
+
+class StructureWork(NamedTuple):
+    """The share of mechanisms that have a cause, and so need an effect; and the steps of all
+    their partitions, as a multiple of n·6**n."""
+
+    with_cause: float = 0.5
+    steps: float = 3.0
+
+
+_CACHED = 10**5  # cells. Larger tables are slower to read, and are made for the probe too.
+USUAL_SYSTEM, USUAL_STRUCTURE = SystemWork(), StructureWork()
+
+
+@lru_cache(256)
+def typical_cost(levels: Units, quantity: Quantity, network: int = 0) -> Cost:
+    """For units of these sizes, in a network whose TPM has so many rows times units."""
+    total = system_cost(levels, network)
     return total + structure_cost(levels) if quantity is IIT4_STRUCTURE else total
 
 
-@lru_cache(256)
-def structure_cost(levels: Units) -> Cost:
-    return Cost(search_seconds(levels), sum(table_sizes(levels)))
+def system_cost(levels: Units, network: int, work: SystemWork = USUAL_SYSTEM) -> Cost:
+    n, most = len(levels), max(levels, default=0)
+    cells = n * _product(levels)
+    tables = 1e-8 * network + cells * (2.5e-8 * most**1.5 + 1.5e-8 * work.tabled)
+    if cells > _CACHED:
+        tables *= 2.5
+    search = _product((3,) * n) * (1.1e-9 * n * work.searched + 2.5e-9 * work.built)
+    seconds = 6e-5 + 4e-6 * (work.specified + work.tabled) + tables + search
+    return Cost(seconds, 16 * network + 10 * cells * (2 + most) + 400 * work.specified)
 
 
 @lru_cache(256)
-def search_seconds(levels: Units) -> float:
+def structure_cost(levels: Units, work: StructureWork = USUAL_STRUCTURE) -> Cost:
     """Each mechanism goes through a table, and through the partitions of some of its purviews."""
-    n, entries = len(levels), _product([size + 1 for size in levels])
-    sets, states = _product([2] * n), _product(list(levels))
-    return 6e-5 + entries * (6e-9 * sets + 3e-10 * states) + 2.4e-9 * n * _product([6] * n)
+    n, (shared, each) = len(levels), table_sizes(levels)
+    sets = _product((2,) * n)
+    passes = 4e-9 * sets + work.with_cause * (5e-9 * sets + 3e-10 * _product(levels))
+    partitions = 1e-9 * work.steps * n * _product((6,) * n)
+    return Cost(1e-4 + 1e-9 * shared + entries(levels) * passes + partitions, shared + each)
 
 
-@lru_cache(256)
 def table_sizes(levels: Units) -> tuple[float, float]:
     """The bytes that the search for the structure shares, and that each of its threads adds."""
-    entries = _product([size + 1 for size in levels])
-    return 8 * entries * len(levels) * (2 + max(levels, default=0)), 32 * entries
+    columns = len(levels) * (2 + max(levels, default=0))
+    return 8 * entries(levels) * columns, 64 * entries(levels)
 
 
-@lru_cache(256)
-def _system_cost(levels: Units, specified: float, network: int) -> Cost:
-    n = len(levels)
-    cells = n * _product(list(levels))
-    search = 5e-6 + 1.5e-8 * cells + 2e-9 * n * _product([3] * n)
-    seconds = 3e-5 + 1e-8 * network + 1e-8 * cells * max(levels, default=0) + specified * search
-    return Cost(seconds, 16 * network + 8 * cells * (2 + max(levels, default=0)))
+def entries(levels: Units) -> float:
+    """The length of a table."""
+    return _product(tuple(size + 1 for size in levels))
 
 
-def _tied_states(system: System, levels: Units) -> float:
-    """About how many states the system specifies, on both sides. Each needs its own search."""
-    if len(levels) <= _FEW_UNITS or math.prod(levels) > _MOST_COUNTED:
-        return 2
-    chances = by_value(system.conditioned())
-    present = [system.state[unit] for unit in system.nodes]
-    causes = chances[:, range(len(levels)), present].prod(axis=1)
-    likeliest = int(np.count_nonzero(causes >= causes.max() * (1 - 1e-12)))
-    if likeliest == len(causes):
-        return 0  # It specifies no cause, so φ_s is 0.
-    effects = chances[system.index]
-    return likeliest + int((effects == effects.max(axis=1)[:, None]).sum(axis=1).prod())
-
-
-def _product(factors: list[int]) -> float:
+def _product(factors: Units) -> float:
     return math.prod(factors, start=1.0)

@@ -23,11 +23,14 @@ class Ladder(NamedTuple):
     blocks: Ints  # (level,)
     trial: Ints  # (target,) the block that it hears in the partition last tried
     heard: Ints  # (target,) and in the best so far
+    steps: Ints  # (1,) about how many numbers have been handled, from which costs are estimated
 
 
 @helper
 def new_ladder(sources: int, targets: int) -> Ladder:
     """Room for at most so many of each."""
+    steps = np.empty(1, np.int64)
+    steps[0] = 0
     return Ladder(
         np.empty((1 << sources, targets)),
         np.empty((1 << sources, targets)),
@@ -36,6 +39,7 @@ def new_ladder(sources: int, targets: int) -> Ladder:
         np.empty(sources + 1, np.int64),
         np.empty(targets, np.int64),
         np.empty(targets, np.int64),
+        steps,
     )
 
 
@@ -56,6 +60,7 @@ def _offer(
     that partition if it beats the given one, and otherwise those given."""
     loss, trial, ratio = ladder.loss, ladder.trial, phi / size
     rate = ratio + slack(ratio)
+    ladder.steps[0] += 4 * (blocks + 2) * targets
     common, regret, dissenter, alternative = -1, np.inf, 0, 0
     for target in range(targets):
         best, second = 0, 0
@@ -90,6 +95,7 @@ def _set_hopes(ladder: Ladder, sources: int, targets: int, rate: float) -> None:
     """The first block always holds the last source, so only sets without it are needed."""
     loss, hope = ladder.loss, ladder.hope
     sets = 1 << sources - 1
+    ladder.steps[0] += sets * targets * (4 + sources) // 2
     for block in range(sets):
         charge = rate * (sources - count(block))
         for target in range(targets):
@@ -115,6 +121,7 @@ def _promising(
     alone, before, after = ladder.score[0], ladder.score[level], ladder.score[level + 1]
     charge = rate * (sources - count(block))
     total, regret = 0.0, np.inf
+    ladder.steps[0] += 3 * targets
     # If no target would have the block, its units apart are as good, and have been tried.
     useful = count(block) == 1
     for target in range(targets):

@@ -101,6 +101,7 @@ def _phi(
         return 0.0  # Even the total cut loses too little.
     if side == CAUSE:
         _list_rows(tables, purview, values, sets, rows)
+        ladder.steps[0] += 2 << count(purview)
     subsets = (rows if side == CAUSE else sets)[: 1 << count(sources)]
     return irreducibility(ladder, side, logs, subsets, columns[:length], selectivity, floor)
 
@@ -126,6 +127,7 @@ def _greatest_phi(
             values[unit] = 0
         _list_rows(tables, mechanism, values, scratch.sets, scratch.rows)
     inert, best, to_match = _inert(tables, side, mechanism), 0.0, np.inf
+    ladder.steps[0] += length * len(values)
     # The wanted go first. Then one rival that beats them is enough to end the search.
     for rivals in range(2):
         for place in range(length):
@@ -152,9 +154,9 @@ def _greatest_phi(
 @kernel
 def find_winners(
     first: int, stop: int, tables: Tables, wanted: Bools, phis: Floats, out: Ints
-) -> int:
+) -> tuple[int, int]:
     """For these mechanisms, set `phis[side, mechanism]` to the greatest φ, and list the winners in
-    `out`. Returns how many there are.
+    `out`. Returns how many there are, and the steps that their partitions took.
 
     Only winners in `wanted[side]`, a table, are listed. A mechanism is left out unless it has one
     on each side.
@@ -194,4 +196,4 @@ def find_winners(
                     out[listed, SIDE], out[listed, MECHANISM] = side, mechanism
                     out[listed, PURVIEW], out[listed, ENTRY] = states.purview[place], entry
                     listed += 1
-    return listed
+    return listed, ladder.steps[0]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from animatry.lanes.cache import kernel, lean_helper
-from animatry.phi._iit4.sets import EMPTY, TOLERANCE, Floats, Ints, count, lowest, slack
+from animatry.phi._iit4.sets import EMPTY, TOLERANCE, Floats, Ints, count, highest, lowest, slack
 
 INPUTS, OUTPUTS, BOTH = 0, 1, 2  # What a cut severs of a block.
 
@@ -85,6 +85,29 @@ def _best_cut(
                     out[unit] = block
                     out[n + unit] = INPUTS if block & heard else BOTH if kept == block else OUTPUTS
     return lost, severed
+
+
+def lossless_split(loss: Floats) -> tuple[float, int, Ints] | None:
+    """A cut of one block's inputs that loses nothing, as `minimum_cut` would give it. Most large
+    systems that have no φ_s show it by such a cut, and need no search."""
+    n, block = loss.shape[1] - 1, 1 + int(loss[1:-1, -1].argmin())
+    if loss[block, n] > TOLERANCE:
+        return None
+    inside, size = block >> np.arange(n) & 1, block.bit_count()
+    cut = np.where(inside, [[block], [INPUTS]], [[len(loss) - 1 - block], [OUTPUTS]])
+    return 0.0, size * (n - size), cut.ravel()
+
+
+@kernel
+def steps_a_subset(loss: Floats, heard: int, rate: float) -> float:
+    """How many larger subsets `_split` builds on the average block, for this heard set."""
+    sets, steps = len(loss), 0
+    splits = Splits(np.empty(sets, np.int64), np.empty(sets), np.empty(sets, np.int64))
+    subsets = _split(loss, (sets - 1) ^ heard, heard, rate, splits) + 1
+    for block in range(1, subsets):
+        if splits.last[block] == block:
+            steps += 2 * highest(block) >> count(block)
+    return steps / subsets
 
 
 @kernel

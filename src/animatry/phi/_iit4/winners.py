@@ -5,13 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from animatry.lanes.cache import kernel
-from animatry.phi._iit4.costs import search_seconds, table_sizes
+from animatry.phi._iit4.costs import structure_cost, table_sizes
 from animatry.phi._iit4.effort import JOB_SECONDS, Effort
 from animatry.phi._iit4.information import tabulate
 from animatry.phi._iit4.mechanisms import ENTRY, MECHANISM, PURVIEW, SIDE, find_winners
 from animatry.phi._iit4.sets import Bools, Floats, Ints, count, locate, starts
 from animatry.phi._iit4.sides import Sides
 from animatry.progress import Advance
+
+_ROWS_A_JOB = 1 << 15  # The room for winners that a job sets aside.
 
 
 class Congruent(NamedTuple):
@@ -32,20 +34,28 @@ class Winners(NamedTuple):
         return Congruent(*_congruent(self.rows, side, locate(self.start, self.sizes, state)))
 
 
+def agreeing(start: Ints, sizes: Ints, states: list[set[int]]) -> Bools:
+    """For each side, a table of the entries that agree with any of its states of the system."""
+    wanted = np.zeros((2, start[-1]), np.bool_)
+    for marks, side in zip(wanted, states, strict=True):
+        for state in side:
+            marks[locate(start, sizes, state)] = True
+    return wanted
+
+
 def search(sides: Sides, states: list[set[int]], effort: Effort, advance: Advance) -> Winners:
     """The winners that agree with any of these states of the system, which are listed by side."""
     levels = tuple(sides.sizes.tolist())
     start, sets = starts(levels), 1 << len(levels)
-    tables, wanted = tabulate(*sides), np.zeros((2, start[-1]), np.bool_)
-    for marks, side in zip(wanted, states, strict=True):
-        for state in side:
-            marks[locate(start, sides.sizes, state)] = True
-    phis, most = np.zeros((2, sets)), np.count_nonzero(wanted)
-    step = min(sets, max(1, int(sets * JOB_SECONDS / search_seconds(levels))))
+    tables, wanted = tabulate(*sides), agreeing(start, sides.sizes, states)
+    phis, most = np.zeros((2, sets)), int(np.count_nonzero(wanted))
+    seconds = structure_cost(levels).seconds
+    step = min(sets, int(sets * JOB_SECONDS / seconds), _ROWS_A_JOB // most) or 1
 
     def job(first: int) -> Ints:
         out = np.empty((step * most, 4), np.int64)
-        return out[: find_winners(first, min(first + step, sets), tables, wanted, phis, out)].copy()
+        listed, _ = find_winners(first, min(first + step, sets), tables, wanted, phis, out)
+        return out[:listed].copy()
 
     firsts, found = range(1, sets, step), []
     shared, each = table_sizes(levels)

@@ -127,10 +127,8 @@ def cost(n: int, grain: Grain, quantity: Quantity) -> Cost:
         square = 4.0**n * (unit.steps > 1)
         products = square * 2.0 ** (len(unit.units) * (unit.steps - 2))
         total += Cost(2e-4 + 8e-9 * (square + table) + 4e-10 * products, 20 * (square + table))
-    blank = System(np.broadcast_to(0.5, (1 << m, m)), (0,) * m, tuple(range(m)), None, ("",) * m)
-    return (
-        total + Cost(4e-9 * m * 2.0 ** (n + m), 16 * 2.0 ** (n + m)) + _iit4.cost(blank, quantity)
-    )
+    analysis = _iit4.typical_cost((2,) * m, quantity)
+    return total + Cost(4e-9 * m * 2.0 ** (n + m), 16 * 2.0 ** (n + m)) + analysis
 
 
 def analyse(
