@@ -318,6 +318,8 @@ def test_a_sheets_further_columns_and_faults(tmp_path, files):
     for rows, header, message in [
         (files, "subject,drug,file", "line 2 and line 3 differ in drug"),
         ([*files, ["s1", "awake", files[0][2]]], "subject,condition,file", "listed twice"),
+        ([*files, ["s1", "Awake", "x.npy"]], "subject,condition,file", "'Awake'.*'awake'"),
+        ([*files, ["s08", "other", "x.npy"]], "subject,condition,file", "'s08'.*'s8'"),
         ([*files, ["", "awake", "x.npy"]], "subject,condition,file", "line 8 has no subject"),
     ]:
         with pytest.raises(ValueError, match=message):

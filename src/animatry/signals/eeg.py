@@ -22,7 +22,7 @@ _ANNOTATIONS = "annotations"
 # EEGLAB's and BrainVision's marks of a join. Their durations are of samples that are already gone.
 _JOINS = ("BOUNDARY", "NEW SEGMENT")
 _GAPS = ("BAD", "EDGE")
-_HARMLESS = ".*(naming conventions|'boundary' events|measurement date)"
+_HARMLESS = ".*(naming conventions|'boundary' events|measurement date|will be preloaded)"
 
 
 def is_mne(data: object) -> bool:

@@ -1,6 +1,7 @@
 """The entries of a study: where each recording is to be found, and whose it is."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -101,6 +102,8 @@ def _listed(
     role = {name: roles.get(name) or named_role(name) for name in sheet[0].cells}
     factors = [name for name in role if name in by or role[name] in FACTORS]
     unknown = [name for name in role if name not in factors and not role[name]]
+    for name in factors:
+        _refuse_twins(sheet, name)
     found, first = [], dict[tuple[str, ...], Listed]()
     for row in sheet:
         levels = {name: row.cells[name] for name in factors}
@@ -116,3 +119,18 @@ def _listed(
         path = folder / row.file.replace("\\", "/") if row.file else None
         found.append(Entry(levels, path, row.file))
     return found, set(role) - set(factors)
+
+
+def _refuse_twins(sheet: list[Listed], name: str) -> None:
+    """A slip in typing would make a new subject or condition, and quietly break a pair."""
+    seen: dict[str, str] = {}
+    for row in sheet:
+        plain = unicodedata.normalize("NFKC", written := row.cells[name]).casefold()
+        plain = "".join(filter(str.isprintable, plain)).replace(" ", "").rstrip(".")
+        if (
+            earlier := seen.setdefault(re.sub(r"(?<![\d.,])0+(?=\d)", "", plain), written)
+        ) != written:
+            raise ValueError(
+                f"{row.place} has the {name} {written!r}, and an earlier one has {earlier!r}: "
+                "write them alike, or else make them plainly different"
+            )
