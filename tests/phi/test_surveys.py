@@ -236,7 +236,7 @@ def test_two_factors_are_compared_one_at_a_time():
     tests = survey(data, by=["subject", "drug", "day"], surrogates=0).tests
     assert list(tests["second"]) == ["awake, 2", "sedated, 1", "sedated, 2", "sedated, 2"]
     assert list(tests.p) == [1, 2 / 64, 2 / 64, 1]
-    assert list(tests.p_corrected) == [1, 8 / 64, 8 / 64, 1]
+    assert list(tests.p_corrected) == [1, 8 / 64, 8 / 64, 1] and set(tests.p_least) == {8 / 64}
 
 
 def test_the_correction_against_every_swap():

@@ -38,7 +38,7 @@ def write_survey(survey: Survey, folder: Location) -> Path:
     """Write windows.csv, summary.csv, tests.csv and the figure, and return the page's path."""
     folder = survey_folder(folder)
     tests = survey.tests.sort_values(["p_corrected", "p"], kind="stable")
-    tests = tests.drop(columns=["measure", "of", "mean_first", "mean_second"])
+    tests = tests.drop(columns=["measure", "of", "mean_first", "mean_second", "p_least"])
     tests = tests.drop(columns=[name for name in ("left_out", "cause") if not any(tests[name])])
     summary = survey.summary.drop(columns="measure")
     exhibits: list[Plate | Table] = [

@@ -16,7 +16,7 @@ from animatry.statistics.effects import effect_size
 from animatry.statistics.families import paired_family
 from animatry.statistics.intervals import interval_of, mean
 from animatry.statistics.samples import Samples
-from animatry.statistics.significance import holm, p_value
+from animatry.statistics.significance import RESAMPLES, holm, least_p, p_value
 
 Key = tuple[Any, ...]
 Windows = Mapping[str, list[float]]  # Each subject's values in order of time, with NaN if lost.
@@ -24,7 +24,7 @@ Windows = Mapping[str, list[float]]  # Each subject's values in order of time, w
 _ANALYSIS = ("set", "lag", "threshold", "length")
 _TEST = (
     *("first", "second", "of", "paired", "subjects", "windows", "mean_first", "mean_second"),
-    *("difference", "low", "high", "g", "p", "p_corrected", "lost_first", "lost_second"),
+    *("difference", "low", "high", "g", "p", "p_corrected", "p_least", "lost_first", "lost_second"),
     *("left_out", "cause"),
 )
 
@@ -92,7 +92,8 @@ class Design:
         shares = sum(any(not row["cause"] for row in family) for family in families)
         rows = [row | {"of": of} for family in families for row in family]
         for row in rows:
-            row["p_corrected"] = float(np.minimum(row["p_corrected"] * shares, 1))
+            for name in "p_corrected", "p_least":
+                row[name] = float(np.minimum(row[name] * shares, 1))
         return pd.DataFrame(rows, columns=[*self.analysis, *_TEST])
 
     def _family(
@@ -114,7 +115,9 @@ class Design:
         else:
             p = np.array([p_value(*both, maybe_shares=False) for both in means])
             corrected = holm(p.tolist())
+        count = 1 if paired else np.count_nonzero(~np.isnan(p))
         for row, own, strict in zip(rows, p, corrected, strict=True):
+            row["p_least"] = math.nan if math.isnan(own) else row["p_least"] * count
             few = "fewer than two subjects have values in " + ("both" if paired else "each")
             row |= {"p": own, "p_corrected": strict, "cause": few * math.isnan(own)}
         return rows
@@ -141,6 +144,7 @@ def _comparison(
     row = {
         "subjects": int(present.sum()),
         "windows": used,
+        "p_least": max(least_p(samples), (1 if paired else 2) / (1 + RESAMPLES)),
         "g": float(effect_size(means[0], means[1], paired=paired).estimate),
         "left_out": "; ".join(
             name

@@ -24,7 +24,6 @@ RESERVED = {
 LEVEL = 0.05
 _MOST_LINES = 24
 _MOST_CAUSES = 5
-_FEWEST_SUBJECTS = 6  # Five can be swapped in only 32 ways, so p is at least 2/32.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -161,8 +160,11 @@ class Survey(Result):
         if absent := {name for names in tests["left_out"] for name in names.split("; ") if name}:
             listed = _some(sorted(absent, key=lambda text: entries.natural([text])))
             cautions.append(f"For want of values, some tests leave out these subjects: {listed}.")
-        if 1 < tests["subjects"].max() < _FEWEST_SUBJECTS:
-            cautions.append(f"With under {_FEWEST_SUBJECTS} subjects, no p can reach 0.05.")
+        if hopeless := int((tests["p_least"] > LEVEL).sum()):
+            cautions.append(
+                f"In {hopeless:,} of the tests no p can reach 0.05 once it is corrected, whatever "
+                "the values: that needs more subjects, or fewer comparisons."
+            )
         return cautions
 
     def __repr__(self) -> str:
