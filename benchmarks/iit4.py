@@ -1,13 +1,20 @@
 """The speed of IIT 4.0 through the public call, beside its own estimates, as Markdown tables.
 
-    python benchmarks/iit4.py [--large]
+    python benchmarks/iit4.py [--pyphi PYTHON] [--large]
 
-It takes about a minute. `--large` adds 18 units for φ_s, and the slowest structures of 11 and 12.
+It takes about a minute and a half. `--large` adds the slowest systems, and takes minutes more.
+PYTHON is the interpreter of an environment with PyPhi 2.0, made on Python 3.13 by:
+
+    pip install pyphi==2.0.0rc4
 """
 
 import argparse
+import json
+import subprocess
+import tempfile
 import time
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 
@@ -77,6 +84,28 @@ def small():
         row(n, count, *map(duration, times))
 
 
+def beside_pyphi(python, counts):
+    """PyPhi is given the first few of the systems that are timed here."""
+    table("Quantity", "Units", "Systems", "PyPhi 2.0", "animatry", "Ratio", "Largest gap")
+    for (measure, n), count in counts.items():
+        rng = np.random.default_rng(n)
+        systems = [excitatory(n, rng) for _ in range(100)]
+        start = time.process_time()
+        values = [call(measure, *each) for each in systems]
+        ours = (time.process_time() - start) / len(systems)
+        with tempfile.TemporaryDirectory() as folder:  # PyPhi may write a log where it runs.
+            answer = subprocess.check_output(
+                [python.absolute(), Path(__file__).resolve().with_name("iit4_pyphi.py")],
+                input=json.dumps([[measure, tpm.tolist(), s] for tpm, s, _ in systems[:count]]),
+                text=True,
+                cwd=folder,
+            )
+        found, times = np.array(json.loads(answer)).T
+        gap, theirs = np.abs(found / values[:count] - 1).max(), times.mean()
+        cells = duration(theirs), duration(ours), f"{theirs / ours:,.0f}×", f"{gap:.0e}"
+        row(TITLES[measure], n, count, *cells)
+
+
 def large(requests):
     table("Quantity", "System", "Units", "CPU time", "Estimate", "Memory", "Estimate")
     for measure, make, n in requests:
@@ -110,16 +139,22 @@ def threads():
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--large", action="store_true")
+    parser.add_argument("--pyphi", type=Path)
+    options = parser.parse_args()
+    shared = {("iit4", 4): 5, ("iit4", 6): 1, ("iit4_structure", 3): 5, ("iit4_structure", 4): 1}
     binary = random_tpm, ring, excitatory
-    requests = [("iit4", make, n) for make in binary for n in (12, 14, 16)]
+    requests = [("iit4", make, n) for make in binary for n in (12, 14, 16)][:-1]
     requests += [("iit4", ternary, n) for n in (8, 10)]
     requests += [("iit4_structure", make, n) for make in binary for n in (9, 10, 11)][:-1]
     requests += [("iit4_structure", ternary, n) for n in (7, 9)]
-    if parser.parse_args().large:
-        requests += [("iit4", excitatory, 18), ("iit4_structure", excitatory, 11)]
+    if options.large:
+        shared |= {("iit4", 7): 1, ("iit4_structure", 5): 1}
+        requests += [("iit4", excitatory, 16), ("iit4_structure", excitatory, 11)]
         requests += [("iit4_structure", random_tpm, 12)]
     call("iit4_structure", *excitatory(7, np.random.default_rng(0)))  # This loads the kernels.
     small()
+    if options.pyphi:
+        beside_pyphi(options.pyphi, shared)
     large(requests)
     threads()
 
