@@ -103,7 +103,8 @@ class Design:
         sides = [[own.get(key, {}) for key in pair] for own in values.values()]
         paired = any(first.keys() & second.keys() for first, second in sides)
         anywhere = {name for own in values.values() for side in own.values() for name in side}
-        rows, means = [], []
+        rows: list[dict[str, Any]] = []
+        means = []
         for analysis, (first, second) in zip(values, sides, strict=True):
             expected = {*first, *second, *set(everyone) - anywhere}
             row, both = _comparison(first, second, everyone, expected, paired)
