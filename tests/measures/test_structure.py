@@ -89,9 +89,11 @@ def test_visits_are_those_of_the_trials():
     np.testing.assert_allclose(causal_structure(TASK, one).to_numpy()[0], expected, atol=1e-5)
 
 
-def test_a_brain_too_large_is_not_computed():
+def test_only_the_budget_limits_a_brain():
     chain = animat(*(copy(i, i + 1) for i in range(1, 10)), hidden=8)
-    assert causal_structure(TASK, chain).isna().all(axis=None)
+    # Each of the eight units copies one node and is copied by another, which gives φ = ½.
+    assert causal_structure(TASK, chain).to_numpy().tolist() == [[8, 4, 0, 0, 0]]
+    assert causal_structure(TASK, chain, hours=1e-9).isna().all(axis=None)
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,16 @@ import numpy as np
 import pytest
 
 from animatry import phi
+from animatry.lanes.cache import kernel
 from animatry.phi._iit3.comparison import compare, comparison, hold
 from tests.phi.cases import random_system
 
 NO_CEILING = 1 << 50
+
+
+@kernel
+def held_and_compared(pair, intact, altered, state, senders, receivers):
+    return hold(pair, intact, state), compare(pair, altered, state, senders, receivers, NO_CEILING)
 
 
 def severed(tpm, senders):
@@ -24,17 +30,16 @@ def test_the_nearest_cut_tpm_is_at_the_distance_phi(n):
     for seed in range(3):
         tpm, state = random_system(seed, n)
         index, result = int(np.dot(state, 1 << np.arange(n))), phi.iit3(tpm, state)
-        assert hold(pair, tpm, index)[0] == len(result.concepts)
         cuts = range(1, 2**n - 1)
-        found = [compare(pair, severed(tpm, c), index, c, ~c, NO_CEILING)[0] for c in cuts]
-        assert min(found) / 1e6 == pytest.approx(result.phi, abs=2e-6)
+        found = [held_and_compared(pair, tpm, severed(tpm, c), index, c, ~c) for c in cuts]
+        assert {held[0] for held, _ in found} == {len(result.concepts)}
+        assert min(each[0] for _, each in found) / 1e6 == pytest.approx(result.phi, abs=2e-6)
 
 
 def test_each_concept_is_measured_against_its_own_null_concept():
     # Two pairs of noisy AND gates, seen as two units.
     intact = np.array([[0.09, 0.09], [0.09, 1], [1, 0.09], [1, 1]])
     pair = comparison(2)
-    assert hold(pair, intact, 0) == (2, 0)
-    assert compare(pair, intact, 0, 3, 3, NO_CEILING) == (0, 0)
+    assert held_and_compared(pair, intact, intact, 0, 3, 3) == ((2, 0), (0, 0))
     # With nothing left, each concept of φ 0.455 is ½ from its null cause and 0.455 from its effect.
-    assert compare(pair, np.full((4, 2), 0.9), 0, 3, 3, NO_CEILING) == (869050, 0)
+    assert held_and_compared(pair, intact, np.full((4, 2), 0.9), 0, 3, 3)[1] == (869050, 0)

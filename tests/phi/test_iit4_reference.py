@@ -5,10 +5,10 @@ import pytest
 
 from animatry import phi
 from animatry.phi._iit4 import winners
-from animatry.phi._iit4.effort import MODEST
 from animatry.phi._iit4.relations import Distinctions
 from animatry.phi._iit4.sets import locate
 from animatry.phi._iit4.sides import sides
+from animatry.phi.effort import MODEST
 from animatry.phi.substrate import system
 from animatry.progress import ignore
 from tests.phi import plain_iit4

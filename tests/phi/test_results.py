@@ -107,17 +107,6 @@ def test_overlapping_candidates_are_listed_on_request():
     assert phi.major_complex(*system, nodes="D").nodes == ()
 
 
-@pytest.mark.parametrize("call", [phi.iit3, phi.complexes, lambda t, s: phi.batch(t, [s])])
-def test_a_system_past_the_limit_is_refused_with_its_cost(call):
-    with pytest.raises(ValueError, match=r"limited to 8 units; 14 would take about \d.* nodes="):
-        call(np.full((2**14, 14), 0.5), [0] * 14)
-
-
-def test_a_refusal_does_not_blame_time_where_the_work_would_be_quick():
-    with pytest.raises(ValueError, match="limited to 8 units; its tables have no room for 12"):
-        phi.all_states(np.full((2**12, 12), 0.5), measure="iit4")
-
-
 @pytest.mark.parametrize("measure", ["iit3", "iit4", "iit4_2026", "iit4_structure"])
 def test_one_name_is_one_quantity(measure):
     tpm, state = random_system(3, 3)

@@ -1,13 +1,16 @@
 """The compiled searches against plain enumeration and a linear program."""
 
-import numba
 import numpy as np
 import pytest
 from scipy.optimize import linprog
+from scipy.sparse import eye_array, hstack
 
 from animatry import phi
-from animatry.phi._iit3.emd import emd
-from animatry.phi._iit3.workspace import CUBE
+from animatry.lanes.cache import kernel, lean_helper
+from animatry.phi._iit3.emd import emd, plan_cost
+from animatry.phi._iit3.layout import lay_out
+from animatry.phi._iit3.pointers import joined
+from animatry.phi._iit3.workspace import new_model, new_scratch
 from tests.phi import plain_iit3, plain_iit4
 from tests.phi.cases import KINDS, random_system
 
@@ -76,21 +79,31 @@ def test_the_partition_of_iit4_loses_phi_s(n, seed, kind):
     assert result.phi_s > 0
 
 
-@pytest.fixture(scope="module")
-def compiled_emd():
-    return numba.njit(lambda cubes, k, floor, ceiling: emd(cubes[0], k, floor, ceiling))
+@lean_helper
+def levelled(model, scratch, surplus, k, ceiling):
+    work = joined(model, scratch)
+    for vertex in range(len(surplus)):
+        work.surplus[vertex] = surplus[vertex]
+    return emd(work, k, ceiling), plan_cost(work, k, 0.0), plan_cost(work, k, np.inf)
 
 
-@pytest.mark.parametrize("k", range(1, 9))
-def test_emd_against_a_linear_program(compiled_emd, k):
-    rng = np.random.default_rng(k)
-    vertices, cubes = np.arange(2**k), np.zeros(1, CUBE)
-    identity = np.eye(2**k)
-    incidence = np.hstack([identity - identity[vertices ^ 1 << axis] for axis in range(k)])
-    for concentration in [0.05, 1, 20] * (15 if k < 6 else 2):
+@kernel
+def distances(layout, surplus, k, ceiling):
+    model = new_model(layout)
+    return levelled(model, new_scratch(model), surplus, k, ceiling)
+
+
+@pytest.mark.parametrize("k", range(1, 10))
+def test_emd_against_a_linear_program(k):
+    rng, layout = np.random.default_rng(k), lay_out(np.full(k, 2**k - 1), np.arange(2))
+    vertices, identity = np.arange(2**k), eye_array(2**k, format="csr")
+    incidence = hstack([identity - identity[vertices ^ 1 << axis] for axis in range(k)])
+    copies = max(8 >> k, 1)  # A repertoire fills at least one vector.
+    for concentration in [0.05, 1, 20] * (15 if k < 6 else 1):
         p, q = rng.dirichlet(np.full(2**k, concentration), size=2)
         cost = linprog(np.ones(k * 2**k), A_eq=incidence, b_eq=1e4 * (p - q)).fun / 1e4
-        cubes["surplus"][0, vertices] = p - q
-        assert compiled_emd(cubes, k, 0.0, np.inf) == pytest.approx(cost, abs=1e-9)
-        assert cost / 2 <= compiled_emd(cubes, k, 0.0, cost / 2) <= cost + 1e-9
-        assert cost - 1e-9 <= compiled_emd(cubes, k, 3 * cost, np.inf) <= 3 * cost
+        surplus = np.tile(p - q, copies) / copies
+        exact, close, rough = distances(layout, surplus, k, np.inf)
+        assert exact == pytest.approx(cost, abs=1e-9)
+        assert cost - 1e-9 <= close <= rough + 1e-9
+        assert cost / 2 <= distances(layout, surplus, k, cost / 2)[0] <= cost + 1e-9

@@ -10,18 +10,21 @@ from pydantic import Field, model_validator
 
 from animatry import phi
 from animatry.brains.controllers import AnyController, Pack
+from animatry.budget import GIGABYTES, Budget, Cost
 from animatry.engine import Evaluator, Task, draw
 from animatry.engine.episodes import Seed
 from animatry.measures.interventions import interventional_tpm
 from animatry.measures.measure import Measure, as_sequence
 from animatry.measures.stillness import constant_neurons, still_neurons
-from animatry.phi.quantities import MAX_UNITS
-from animatry.phi.recordings.averages import time_averages
+from animatry.phi.costs import checked_cost
+from animatry.phi.quantities import named
+from animatry.phi.recordings.averages import time_averages, visits
 from animatry.phi.recordings.binarise import levels
 
 Floats = NDArray[np.float64]
 _VALUES_AT_ONCE = 4_000_000  # bounds the memory of a recording
 _MOST_EPISODES = 1_000_000  # all those before a chosen one must be drawn too
+_HOURS_BY_SIZE = 24.0  # more than any part of eight neurons takes
 _UNDEFINED = np.nan, np.nan
 _NOTHING_RECURRENT = 0.0, 1.0  # Φ is 0, and no row of a TPM had to be guessed
 
@@ -62,17 +65,28 @@ class Phi(Measure):
     mean, if several tie), of the last, or the greatest. Unreachable states are left out."""
     contexts: int = Field(200, ge=1)
     """An intervention is tried at this many evenly spaced moments of the test run."""
-    most_units: int = Field(5, ge=2, le=MAX_UNITS)
-    """A network with a larger recurrent part is marked as not computed."""
+    hours: float = Field(0.002, gt=0)
+    """A part that is expected to take more CPU time than this, over all its states, is marked as
+    not computed. The default is 7 seconds, or 24 hours if `most_units` is given."""
+    gigabytes: float = Field(GIGABYTES, gt=0)
+    """So is one that is expected to take more memory than this."""
+    most_units: int | None = Field(None, ge=2)
+    """So is one with more neurons than this, if it is given."""
     stand_in: float | None = None
     """What a fitness reads for a Φ that is not computed: by default 0. Give it if Φ lowers the
-    fitness and networks can grow, since outgrowing `most_units` would otherwise pay."""
+    fitness and networks can grow, since outgrowing the limits would otherwise pay."""
 
     @model_validator(mode="before")
     @classmethod
     def _rules_for_counts_ask_for_counts(cls, given: Any) -> Any:
         about_counts = isinstance(given, dict) and given.keys() & {"unseen", "divide_by"}
         return {"tpm": "counted"} | given if about_counts else given
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_limit_by_size_is_the_one_that_binds(cls, given: Any) -> Any:
+        by_size = isinstance(given, dict) and given.get("most_units") is not None
+        return {"hours": _HOURS_BY_SIZE} | given if by_size else given
 
     def columns(self, name: str) -> list[str]:
         coverage = [] if self.tpm == "interventional" else [f"{name}_coverage"]
@@ -93,19 +107,35 @@ class Phi(Measure):
     ) -> float:
         if self._test_run(task).duration < 2:
             raise ValueError("Φ needs a transition, and this task's episodes have a single step")
-        if (size := max(map(len, recurrent_parts(first)), default=0)) > self.most_units:
+        size = max(map(len, recurrent_parts(first)), default=0)
+        states = min(2.0 ** min(size, 64), self._test_run(task).duration * len(self.episodes))
+        states = 1 if self.state in ("frequent", "last") else states
+        typical = Cost(states * named(self.measure).seconds(size))
+        by_size = self.most_units is not None
+        limit = f"most_units = {self.most_units}" if by_size else f"hours = {self.hours:g}"
+        if not self._within_reach(size) or not (by_size or self._budget.allows(typical)):
             raise ValueError(
                 f"Φ cannot guide this search: its networks start with a recurrent part of {size} "
-                f"neurons, and Φ is computed up to most_units = {self.most_units}. Use fewer "
-                "hidden neurons, or raise most_units (to 8 at most)"
+                f"neurons, and Φ is computed up to {limit}. Use fewer hidden neurons, or raise that"
             )
         if self.stand_in is None and grows and penalised:
             raise ValueError(
-                f"Φ lowers this fitness, and is not computed past most_units = {self.most_units}, "
-                "so networks would gain by outgrowing it. Set the measure's stand_in to the Φ "
-                "that such a network is to be charged"
+                f"Φ lowers this fitness, and is not computed past {limit}, so networks would gain "
+                "by outgrowing it. Set the measure's stand_in to the Φ that such a network is to "
+                "be charged"
             )
         return self.stand_in or 0.0
+
+    @property
+    def _budget(self) -> Budget:
+        return Budget(self.hours, self.gigabytes)
+
+    def _within_reach(self, size: int) -> bool:
+        """Whether the limits allow so much as the TPM of a part of this size."""
+        states = 2.0 ** min(size, 64)
+        tried = self.contexts * size * states if self.tpm == "interventional" else 0
+        making = Cost(2e-8 * (tried + states**2), 32 * states**2)
+        return size <= (self.most_units or size) and self._budget.allows(making)
 
     def _test_run(self, task: Task) -> Task:
         return task.replace(steps=self.steps) if self.steps else task
@@ -166,7 +196,7 @@ class Phi(Measure):
         constant = self.left_out(network, trials, thresholds)
         if any(neuron in constant for part in parts for neuron in part):
             parts = recurrent_parts(network, without=constant)
-        if any(len(p) > self.most_units or not np.isfinite(activity[:, p]).all() for p in parts):
+        if not all(self._within_reach(len(p)) and np.isfinite(activity[:, p]).all() for p in parts):
             return _UNDEFINED
 
         found = []
@@ -199,7 +229,10 @@ class Phi(Measure):
             weights = (weights == weights.max()).astype(float)
         if self.state == "last":
             weights = np.eye(len(weights))[estimate.transitions[-1] % len(weights)]
-        [average] = time_averages([(tpm, weights)], self.measure, workers=1, progress=False)
+        budget = self._budget
+        if not budget.allows(checked_cost(visits(tpm, weights), named(self.measure), budget)):
+            return np.nan
+        [average] = time_averages([(tpm, weights)], self.measure, 1, False, budget=budget)
         return float(np.fmax.reduce(average.per_state)) if self.state == "greatest" else average.phi
 
 

@@ -1,5 +1,6 @@
 """The concepts and the main complex of a brain of binary units (Albantakis et al. 2014)."""
 
+import math
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,11 +14,18 @@ from pydantic import Field
 from animatry import phi
 from animatry.brains import Phenotype
 from animatry.brains.controllers import AnyController
+from animatry.budget import GIGABYTES, HOURS, Budget, Cost
 from animatry.engine import Task
 from animatry.engine.episodes import Seed
 from animatry.measures.integration import Phi
 from animatry.measures.measure import Measure, as_sequence
-from animatry.phi.quantities import MAX_UNITS
+from animatry.phi._iit3.severed import IIT3System
+from animatry.phi.candidates import candidates
+from animatry.phi.complexes import search
+from animatry.phi.costs import expected, of_subsets
+from animatry.phi.effort import Effort
+from animatry.phi.quantities import IIT3
+from animatry.phi.substrate import System, system
 from animatry.phi.tpms import Floats, influences, state_table
 
 if TYPE_CHECKING:
@@ -28,6 +36,8 @@ QUANTITIES = ("concepts", "sum_phi", "phi", "complex_size", "complex_concepts")
 _MOST_NODES = 16  # before the idle ones are removed
 _EPISODES = 100  # of a task that does not list its cases
 _REMEMBERED = 2**12  # states of circuits. Relatives often have the same circuit
+_SAMPLED = 4  # states, from which the cost of all is judged
+_CHECKED = Effort(Budget(math.inf, math.inf))  # One thread, for a brain that has been let through
 _NEEDS = "a causal structure needs a brain of binary units, such as markov"
 
 
@@ -35,8 +45,7 @@ class CausalStructure(Measure):
     """IIT 3.0's account of a brain of binary units, averaged over the states that it meets.
 
     The columns end in `_concepts` and `_sum_phi` for the whole brain, with its sensors and motors,
-    and in `_phi`, `_complex_size` and `_complex_concepts` for its main complex. A brain with more
-    than 8 working nodes is marked as not computed.
+    and in `_phi`, `_complex_size` and `_complex_concepts` for its main complex.
     """
 
     suffixes: ClassVar[Sequence[str]] = tuple(f"_{name}" for name in QUANTITIES)
@@ -47,6 +56,10 @@ class CausalStructure(Measure):
     the distinct `transitions`."""
     episodes: int | None = Field(None, ge=1, le=100_000)
     """How many make the test run. By default all the task's cases, or else 100."""
+    hours: float = Field(HOURS, gt=0)
+    """A brain that is expected to take more CPU time than this is marked as not computed."""
+    gigabytes: float = Field(GIGABYTES, gt=0)
+    """So is one that is expected to take more memory than this."""
 
     def _test_run(self, task: Task) -> Phi:
         return Phi(episodes=tuple(range(self.episodes or task.cases or _EPISODES)))
@@ -61,14 +74,14 @@ class CausalStructure(Measure):
 
     def _averages(self, brain: "_Logic", trials: list[Floats]) -> Floats:
         circuit, nodes = brain.working()
-        if len(nodes) > MAX_UNITS:
-            return np.full(len(QUANTITIES), np.nan)
         before, continued = brain.states(trials)
         states, place, visits = np.unique(before, return_inverse=True, return_counts=True)
         present, following = (
             _numbers(bits[:, nodes]).tolist()
             for bits in (states[:, None] >> np.arange(brain.nodes) & 1, brain.tpm[states] == 1)
         )
+        if not _affordable(circuit, present, following, Budget(self.hours, self.gigabytes)):
+            return np.full(len(QUANTITIES), np.nan)
         whole = np.array([_whole_brain(circuit, state) for state in following])
         main = np.array([_main_complex(circuit, state) for state in present])
         means: Floats = visits @ np.hstack([whole, main]) / visits.sum()
@@ -110,6 +123,9 @@ class _Circuit:
 
     def bits(self, state: int) -> Ints:
         return np.asarray(state >> np.arange(self.nodes) & 1)
+
+    def system(self, state: int) -> System:
+        return system(self.tpm, self.bits(state))
 
 
 @dataclass(frozen=True)
@@ -180,21 +196,48 @@ def _numbers(bits: NDArray[Any]) -> Ints:
     return np.asarray(bits @ 2.0 ** np.arange(bits.shape[1])).astype(np.int64)
 
 
-def _whole_brain(circuit: _Circuit, state: int) -> tuple[int, float]:
-    """The number of concepts and their Σφ, in a state that an update has led to."""
-    if not circuit.units:
-        return 0, 0.0
-    # Sensors have no causes and motors no effects, so the units' state alone decides. One state
-    # that can be reached therefore stands for all that have the same units on.
+def _affordable(
+    circuit: _Circuit, present: list[int], following: list[int], budget: Budget
+) -> bool:
+    """Whether the budget allows the complexes of the present states and the concepts of the next.
+    A few states stand for all, and nothing that is remembered is taken into account."""
+    from animatry.phi._iit3 import costs
+
+    count, nodes, units = len(present), circuit.nodes, len(circuit.units)
+    # Concepts cost less than the Φ of two units fewer.
+    if not units or IIT3.surely_within(budget, max(units, nodes - 2), 2 * count):
+        return True
+    met, next_met = sorted(set(present)), sorted({_standing_for(circuit, s) for s in following})
+    loads, concepts = [], Cost()
+    for state in (sample := met[:: -(-len(met) // _SAMPLED)]):
+        network = circuit.system(state).part(circuit.units)
+        for load in of_subsets(network, candidates(network, IIT3)):
+            loads.append(load._replace(number=load.number * len(met) / len(sample)))
+    if next_met[-1] >= 0:
+        one = costs.cost(circuit.system(next_met[-1]), cuts=False)
+        concepts = Cost(len(next_met) * one.seconds, one.size)
+    return budget.allows(concepts) and budget.allows(concepts + expected(loads, IIT3))
+
+
+def _standing_for(circuit: _Circuit, state: int) -> int:
+    """Sensors have no causes and motors no effects, so the units' state alone decides the concepts.
+    One state that can be reached stands for all that have the same units on; -1 if there is none.
+    """
     reached, units = circuit.tpm == 1, list(circuit.units)
     alike = (reached[:, units] == circuit.bits(state)[units]).all(axis=1)
-    return _concepts(circuit, int(_numbers(reached[alike])[0])) if alike.any() else (0, 0.0)
+    return int(_numbers(reached[alike])[0]) if alike.any() else -1
+
+
+def _whole_brain(circuit: _Circuit, state: int) -> tuple[int, float]:
+    """The number of concepts and their Σφ, in a state that an update has led to."""
+    if not circuit.units or (state := _standing_for(circuit, state)) < 0:
+        return 0, 0.0
+    return _concepts(circuit, state)
 
 
 @lru_cache(_REMEMBERED)
 def _concepts(circuit: _Circuit, state: int) -> tuple[int, float]:
-    tpm = circuit.tpm
-    concepts = phi.iit3(tpm, circuit.bits(state), influences(tpm), progress=False).concepts
+    concepts = IIT3System(circuit.system(state), effort=_CHECKED).concepts
     return len(concepts), sum(concept.phi for concept in concepts)
 
 
@@ -202,11 +245,8 @@ def _concepts(circuit: _Circuit, state: int) -> tuple[int, float]:
 def _main_complex(circuit: _Circuit, state: int) -> tuple[float, int, int]:
     """Its Φ, size and number of concepts. They are 0 where no candidate's state has a cause."""
     if len(circuit.units) > 1:
-        tpm = circuit.tpm
         with suppress(phi.UnreachableState):
-            found = phi.major_complex(
-                tpm, circuit.bits(state), influences(tpm), circuit.units, progress=False
-            )
+            found = search(circuit.system(state).part(circuit.units), IIT3, False, _CHECKED)[0]
             assert isinstance(found, phi.IIT3Result)
             return found.phi, len(found.nodes), len(found.concepts)
     return 0.0, 0, 0

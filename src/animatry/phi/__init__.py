@@ -1,5 +1,6 @@
 """Exact integrated information, from a transition probability matrix or from a recording."""
 
+from animatry.budget import OverBudget
 from animatry.phi._actual import actual
 from animatry.phi._actual.account import Account
 from animatry.phi._actual.batches import Accounts, accounts
@@ -29,6 +30,7 @@ from animatry.phi._macro.search import best_grain
 from animatry.phi.batches import batch
 from animatry.phi.circuits import tpm_from_gates, tpm_from_weights
 from animatry.phi.complexes import complexes, major_complex
+from animatry.phi.costs import cost
 from animatry.phi.files import LoadedTPM, read_cm, read_tpm
 from animatry.phi.inspection import Inspection, Part, Partitioned, Repertoire
 from animatry.phi.inspectors import inspect
@@ -82,6 +84,7 @@ __all__ = [
     "LoadedTPM",
     "MacroResult",
     "Nexus",
+    "OverBudget",
     "Part",
     "Partitioned",
     "PhiRange",
@@ -103,6 +106,7 @@ __all__ = [
     "best_grain",
     "causal_chain",
     "complexes",
+    "cost",
     "effective_information",
     "estimate",
     "from_recording",

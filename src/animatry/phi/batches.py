@@ -9,8 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from animatry import memory
+from animatry.budget import GIGABYTES, HOURS, Budget
 from animatry.machine import cores
 from animatry.phi import _iit3, _iit4
+from animatry.phi.costs import by_size, checked_cost
+from animatry.phi.effort import MODEST, Effort
 from animatry.phi.quantities import IIT3, Quantity, named
 from animatry.phi.substrate import System, UnreachableState, checked_state, system
 from animatry.phi.tpms import Floats, Sizes, are_parts
@@ -30,6 +34,8 @@ def batch(
     workers: int | None = None,
     progress: bool = True,
     client: Any = None,
+    hours: float = HOURS,
+    gigabytes: float = GIGABYTES,
 ) -> Floats:
     """One value for each pair of a TPM and a state; NaN where the state is unreachable.
 
@@ -42,11 +48,15 @@ def batch(
         workers: The number of threads; by default one for each core. It changes no value.
         progress: Show a bar on a terminal if the call lasts more than a second.
         client: A Dask client, to spread the batch over its cluster instead.
+        hours, gigabytes: The CPU time that the whole batch may be expected to take, and the memory.
     """
-    chosen = named(measure)
+    chosen, effort = named(measure), Effort(Budget(hours, gigabytes), workers, progress)
     systems = _systems(_listed(tpms, "tpms"), _listed(states, "states"), chosen, sizes)
+    what = f"{len(systems):,} values of {chosen.title}"
+    cost = checked_cost(by_size(systems), chosen, effort.budget)
+    effort.budget.require(cost, what, "Give fewer or smaller systems")
     if client is None or not systems:
-        return values(systems, chosen, workers, progress)
+        return values(systems, chosen, effort)
     largest = max(len(each.nodes) for each in systems)
     step = max(1, int(_JOB_SECONDS / chosen.seconds(largest)))
     jobs = [systems[start : start + step] for start in range(0, len(systems), step)]
@@ -70,7 +80,6 @@ def _systems(
         except ValueError as error:
             raise ValueError(f"item {position} of the batch: {error}") from None
         quantity.check_binary(each.sizes)
-        quantity.check_size(len(each.nodes))
         systems.append(each)
     return systems
 
@@ -87,40 +96,45 @@ def _is_one_tpm(items: list[Any], states: list[Any], sizes: Sizes | None = None)
 
 
 def _remote_values(systems: Sequence[System], name: str) -> Floats:
-    return values(systems, named(name), workers=1, progress=False)
+    return values(systems, named(name), MODEST)
 
 
-def values(
-    systems: Sequence[System], measure: Quantity, workers: int | None, progress: bool
-) -> Floats:
-    """The measure for each system, or NaN. Kernels release the GIL, so threads suffice."""
-    if workers is not None and workers < 1:
-        raise ValueError(f"workers must be at least 1, not {workers}")
-    measure.check_size(max((len(each.nodes) for each in systems), default=0))
+def values(systems: Sequence[System], measure: Quantity, effort: Effort) -> Floats:
+    """The measure for each system, or NaN. The caller must have checked the cost.
+
+    Kernels release the GIL, so threads suffice. Each takes its own systems, unless those are so
+    few or so large that it is better for all to share each one.
+    """
     costs = [measure.seconds(len(each.nodes)) for each in systems]
     step = max(1, int(_CHUNK_SECONDS / max(costs, default=1)))
     starts = range(0, len(systems), step)
-    threads = min(workers or cores(), len(starts)) if len(starts) > 1 else 1
+    threads = min(effort.workers or cores(), len(starts)) if len(starts) > 1 else 1
+    large = [each for each, seconds in zip(systems, costs, strict=True) if seconds > _JOB_SECONDS]
+    if threads > 1 and large:
+        size = checked_cost(by_size(large), measure, effort.budget).size
+        crowded = threads * size > min(1e9 * effort.budget.gigabytes, memory.available())
+        threads = 1 if crowded or sum(costs) < max(costs) * (effort.workers or cores()) else threads
+    own = replace(effort, workers=1) if threads > 1 else effort
     found = np.empty(len(systems))
 
     def fill(start: int) -> None:
         for item in range(start, min(start + step, len(systems))):
-            found[item] = _value(systems[item], measure, monitor.weighted(costs[item]))
+            found[item] = _value(systems[item], measure, monitor.weighted(costs[item]), own)
 
     # The monitor is left first, which stops the threads that the pool then waits for.
     with (
         ThreadPoolExecutor(threads) as pool,
-        Monitor(measure.title, sum(costs), visible=progress) as monitor,
+        Monitor(measure.title, sum(costs), visible=effort.progress) as monitor,
     ):
         list((pool.map if threads > 1 else map)(fill, starts))
     return found
 
 
-def _value(chosen: System, measure: Quantity, advance: Advance) -> float:
+def _value(chosen: System, measure: Quantity, advance: Advance, effort: Effort) -> float:
     with suppress(UnreachableState):
         if measure is IIT3:
-            return _iit3.analyse(chosen, advance).phi
-        return _iit4.value(chosen, measure, advance)[0]
+            return _iit3.analyse(chosen, advance, effort).phi
+        return _iit4.value(chosen, measure, advance, effort=effort)[0]
     advance(1)
     return np.nan
 

@@ -6,11 +6,15 @@ from dataclasses import replace
 
 from numpy.typing import ArrayLike
 
+from animatry.budget import GIGABYTES, HOURS, Budget
 from animatry.phi import _iit3, _iit4
 from animatry.phi._iit3.result import IIT3Result
 from animatry.phi._iit4.result import IIT4Result
 from animatry.phi.batches import values
-from animatry.phi.quantities import IIT3, IIT4_STRUCTURE, Quantity, named
+from animatry.phi.candidates import candidates, units_of
+from animatry.phi.costs import checked_cost, of_subsets
+from animatry.phi.effort import Effort
+from animatry.phi.quantities import FEWER_UNITS, IIT3, Quantity, named
 from animatry.phi.substrate import System, Units, UnreachableState, check_reachable, system
 from animatry.phi.tpms import Sizes, Tables
 from animatry.progress import Monitor, ignore
@@ -30,11 +34,15 @@ def complexes(
     sizes: Sizes | None = None,
     labels: Sequence[str] | None = None,
     progress: bool = True,
+    workers: int | None = None,
+    hours: float = HOURS,
+    gigabytes: float = GIGABYTES,
 ) -> list[IIT3Result] | list[IIT4Result]:
     """The complexes of a network, the most integrated first. No two share a unit.
 
-    Every subset of `nodes` is a candidate, against its own background. Those whose state is
-    unreachable are passed over. A complex lists in `tied_with` the sets that equal it.
+    Every strongly connected subset of `nodes` is a candidate, against its own background. Those
+    whose state is unreachable are passed over.
+    A complex lists in `tied_with` the sets that equal it.
 
     Args:
         measure: "iit3" ranks candidates by Φ; "iit4" and "iit4_2026" rank them by φ_s. That
@@ -47,8 +55,9 @@ def complexes(
         UnreachableState: If no state leads to this one. Under IIT 3.0, only if there is also no
             complex among the subsets whose own states can be reached.
     """
-    found = _search(
-        system(tpm, state, cm, nodes, labels, sizes), named(measure), overlapping, progress
+    effort = Effort(Budget(hours, gigabytes), workers, progress)
+    found = search(
+        system(tpm, state, cm, nodes, labels, sizes), named(measure), overlapping, effort
     )
     return found if found[0].nodes else []
 
@@ -63,22 +72,28 @@ def major_complex(
     sizes: Sizes | None = None,
     labels: Sequence[str] | None = None,
     progress: bool = True,
+    workers: int | None = None,
+    hours: float = HOURS,
+    gigabytes: float = GIGABYTES,
 ) -> IIT3Result | IIT4Result:
     """The first of `complexes`, or a result with no nodes and `phi` = 0 if there is none."""
-    return _search(system(tpm, state, cm, nodes, labels, sizes), named(measure), False, progress)[0]
+    effort = Effort(Budget(hours, gigabytes), workers, progress)
+    return search(system(tpm, state, cm, nodes, labels, sizes), named(measure), False, effort)[0]
 
 
-def _search(
-    network: System, quantity: Quantity, overlapping: bool, progress: bool
+def search(
+    network: System, quantity: Quantity, overlapping: bool, effort: Effort
 ) -> list[IIT3Result] | list[IIT4Result]:
     """The complexes, or else one result, with no nodes, that says that there are none."""
-    if quantity is IIT4_STRUCTURE:
-        raise ValueError('complexes are chosen by φ_s, not by Φ: use measure="iit4"')
-    quantity.check_size(len(network.nodes))
     quantity.check_cm(network.cm)
     quantity.check_binary(network.sizes)
+    masks = candidates(network, quantity)
+    what = f"the complexes of {len(network.nodes)} units, among {len(masks):,} connected sets,"
+    cost = checked_cost(of_subsets(network, masks), quantity, effort.budget)
+    effort.budget.require(cost, what, FEWER_UNITS)
+    connected = [network.part(units_of(network, mask)) for mask in masks.tolist()]
     if quantity is IIT3:
-        ranked = _rank_iit3(network, progress)
+        ranked = _rank_iit3(connected, effort)
         integrated = [each for each in ranked if each.phi > 0]
         if integrated:
             return integrated if overlapping else _exclude_iit3(ranked)
@@ -86,29 +101,25 @@ def _search(
         possible = tuple(each.nodes for each in ranked if each.leeway)
         return [IIT3Result(network.part(()), 0.0, None, False, _NONE, tied_with=possible)]
 
-    scored = _rank_iit4(network, quantity, progress)
+    check_reachable(network)
+    scored = _rank_iit4(connected, quantity, effort)
     cancelled: tuple[Units, ...] = ()
     if overlapping:
-        found = [_iit4.analyse(each, quantity, ignore) for _, each in scored]
+        found = [_iit4.analyse(each, quantity, ignore, effort=effort) for _, each in scored]
     else:
-        found, cancelled = _exclude_iit4(scored, quantity)
+        found, cancelled = _exclude_iit4(scored, quantity, effort)
     nothing = _iit4.analyse(network.part(()), quantity, ignore)
     return found or [replace(nothing, reason=_NONE, cancelled=cancelled)]
 
 
-def _candidates(network: System) -> list[System]:
-    return [network.part(units) for units in network.subsets()[1:]]
-
-
-def _rank_iit3(network: System, progress: bool) -> list[IIT3Result]:
+def _rank_iit3(connected: list[System], effort: Effort) -> list[IIT3Result]:
     """By Φ, then size, then the last in lexicographic order, as PyPhi 1.2 does."""
-    candidates = _candidates(network)
-    costs = [IIT3.seconds(len(each.nodes)) for each in candidates]
+    costs = [IIT3.seconds(len(each.nodes)) for each in connected]
     results = []
-    with Monitor(IIT3.title, sum(costs), visible=progress) as monitor:
-        for each, cost in zip(candidates, costs, strict=True):
+    with Monitor(IIT3.title, sum(costs), visible=effort.progress) as monitor:
+        for each, cost in zip(connected, costs, strict=True):
             with suppress(UnreachableState):
-                results.append(_iit3.analyse(each, monitor.weighted(cost)))
+                results.append(_iit3.analyse(each, monitor.weighted(cost), effort))
     return sorted(results, key=lambda r: (r.phi, len(r.nodes), r.nodes), reverse=True)
 
 
@@ -127,15 +138,15 @@ def _exclude_iit3(ranked: list[IIT3Result]) -> list[IIT3Result]:
     return accepted
 
 
-def _rank_iit4(network: System, quantity: Quantity, progress: bool) -> list[tuple[float, System]]:
-    check_reachable(network)
-    candidates = _candidates(network)
-    scored = zip(values(candidates, quantity, 1, progress).tolist(), candidates, strict=True)
+def _rank_iit4(
+    connected: list[System], quantity: Quantity, effort: Effort
+) -> list[tuple[float, System]]:
+    scored = zip(values(connected, quantity, effort).tolist(), connected, strict=True)
     return sorted((pair for pair in scored if pair[0] > 0), key=lambda pair: -pair[0])
 
 
 def _exclude_iit4(
-    ranked: list[tuple[float, System]], quantity: Quantity
+    ranked: list[tuple[float, System]], quantity: Quantity, effort: Effort
 ) -> tuple[list[IIT4Result], tuple[Units, ...]]:
     """The complexes, and the sets that cancelled each other.
 
@@ -151,13 +162,14 @@ def _exclude_iit4(
         level.sort(key=lambda each: each.nodes[::-1])
         winners = []
         for group in _chains(level):
-            rivals = [_iit4.analyse(each, quantity, ignore) for each in group]
-            most = max(each.structure_phi for each in rivals)
-            best = [each for each in rivals if ties(each.structure_phi, most)]
-            if len(best) == 1:
-                winners += best
+            rivals = [_iit4.analyse(each, quantity, ignore, effort=effort) for each in group]
+            if len(rivals) > 1:
+                most = max(each.structure_phi for each in rivals)
+                rivals = [each for each in rivals if ties(each.structure_phi, most)]
+            if len(rivals) == 1:
+                winners += rivals
             else:
-                cancelled += tuple(each.nodes for each in best)
+                cancelled += tuple(each.nodes for each in rivals)
         for winner in winners:
             others = tuple(each.nodes for each in level if each.nodes != winner.nodes)
             accepted.append(replace(winner, tied_with=others, cancelled=cancelled))
@@ -166,10 +178,10 @@ def _exclude_iit4(
     return accepted, cancelled
 
 
-def _chains(candidates: list[System]) -> list[list[System]]:
+def _chains(level: list[System]) -> list[list[System]]:
     """Group candidates that are linked by chains of overlap."""
     groups: list[list[System]] = []
-    for candidate in candidates:
+    for candidate in level:
         units = set(candidate.nodes)
         linked = [g for g in groups if any(units.intersection(each.nodes) for each in g)]
         groups = [group for group in groups if group not in linked]

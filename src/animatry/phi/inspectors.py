@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from numpy.typing import ArrayLike
 
+from animatry.budget import GIGABYTES, HOURS, Budget
 from animatry.phi._iit3.severed import IIT3System
 from animatry.phi._iit4.inspection import IIT4Inspection
+from animatry.phi.effort import Effort
 from animatry.phi.inspection import Inspection
 from animatry.phi.quantities import IIT3, named
 from animatry.phi.substrate import system
@@ -22,6 +24,8 @@ def inspect(
     measure: str = "iit3",
     sizes: Sizes | None = None,
     labels: Sequence[str] | None = None,
+    hours: float = HOURS,
+    gigabytes: float = GIGABYTES,
 ) -> Inspection:
     """A system whose mechanisms can be examined one at a time. Nothing is computed until asked.
 
@@ -32,5 +36,5 @@ def inspect(
     chosen = system(tpm, state, cm, nodes, labels, sizes)
     quantity.check_binary(chosen.sizes)
     if quantity is IIT3:
-        return IIT3System(chosen)
+        return IIT3System(chosen, effort=Effort(Budget(hours, gigabytes), None, progress=True))
     return IIT4Inspection(chosen, quantity.name)

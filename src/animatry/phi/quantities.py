@@ -1,10 +1,11 @@
-"""The quantities by name, with what each costs and how large a system it takes."""
+"""The quantities by name, with roughly what each costs."""
 
 from dataclasses import dataclass
 
-from animatry.budget import duration
+from animatry.budget import Budget
 
-MAX_UNITS = 8  # The kernels keep a set of units in one byte.
+FEWER_UNITS = "Choose fewer units with nodes= (--nodes)"
+_SMALL = 8  # units. Beyond, costs vary too much for a bound from the size alone.
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Quantity:
         return f"{self.theory} {self.symbol}"
 
     def seconds(self, n: int) -> float:
-        return 3e-5 + self.seconds_at_six * self.growth ** (n - 6)
+        return 3e-5 + self.seconds_at_six * self.growth ** (min(n, 100) - 6)
 
     def check_cm(self, cm: object) -> None:
         if cm is not None and self is not IIT3:
@@ -33,22 +34,16 @@ class Quantity:
                 'measure="iit4" (--measure iit4)'
             )
 
-    def check_size(self, n: int) -> None:
-        if n <= MAX_UNITS:
-            return
-        seconds = self.seconds(min(n, 100))
-        if seconds >= 120:
-            cause = f"{n} would take about {duration(seconds)} a state"
-        else:  # Here time is not the obstacle.
-            cause = f"its tables have no room for {n}"
-        raise ValueError(
-            f"{self.title} is exact and limited to {MAX_UNITS} units; {cause}. Choose at most "
-            f"{MAX_UNITS} with nodes= (--nodes) and one state, or from a recording with channels= "
-            "(--channels)"
+    def surely_within(self, budget: Budget, units: int, count: float = 1) -> bool:
+        """Whether so many binary systems of up to this size are too small to need an estimate."""
+        return (
+            units <= _SMALL
+            and 10 * count * self.seconds(units) <= 3600 * budget.hours
+            and 1e3 * 4**units <= 1e9 * budget.gigabytes
         )
 
 
-IIT3 = Quantity("iit3", "IIT 3.0", "Φ", 0.12, 20)
+IIT3 = Quantity("iit3", "IIT 3.0", "Φ", 0.07, 14)
 IIT4 = Quantity("iit4", "IIT 4.0", "φ_s", 2e-4, 3.5)
 IIT4_2026 = Quantity("iit4_2026", "IIT 4.0 (2026)", "φ_s", 2e-4, 3.5)
 IIT4_STRUCTURE = Quantity("iit4_structure", "IIT 4.0", "structure Φ", 0.0035, 5.5)

@@ -4,10 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
+from animatry.budget import GIGABYTES, HOURS, Budget
 from animatry.phi import plots
 from animatry.phi.batches import values
+from animatry.phi.costs import checked_cost, in_states
+from animatry.phi.effort import Effort
 from animatry.phi.quantities import named
 from animatry.phi.substrate import bit_string, system
 from animatry.phi.tpms import Floats, Sizes, Tables, as_tpm, value_table
@@ -60,13 +64,20 @@ def all_states(
     labels: Sequence[str] | None = None,
     workers: int | None = None,
     progress: bool = True,
+    hours: float = HOURS,
+    gigabytes: float = GIGABYTES,
 ) -> AllStates:
     """The whole network's value in every state. The arguments are those of `iit3` and `batch`."""
     chosen, table = named(measure), as_tpm(tpm, sizes=sizes)
-    chosen.check_size(table.shape[1])
+    effort, n = Effort(Budget(hours, gigabytes), workers, progress), table.shape[1]
     chosen.check_cm(cm)
-    first = system(table, [0] * table.shape[1], cm, None, labels, sizes)
+    first = system(table, [0] * n, cm, None, labels, sizes)
     chosen.check_binary(first.sizes)
+    effort.budget.require(
+        checked_cost([in_states(first, np.arange(len(table)))], chosen, effort.budget),
+        f"the {chosen.title} of {n} units in all {len(table):,} states",
+        "Choose one state (--state)",
+    )
     states = [tuple(state) for state in value_table(first.levels(first.nodes)).tolist()]
-    found = values([replace(first, state=state) for state in states], chosen, workers, progress)
+    found = values([replace(first, state=state) for state in states], chosen, effort)
     return AllStates(measure, first.labels, tuple(map(bit_string, states)), found)

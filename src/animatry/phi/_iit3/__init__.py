@@ -9,8 +9,11 @@ from collections.abc import Sequence
 
 from numpy.typing import ArrayLike
 
+from animatry.budget import GIGABYTES, HOURS, Budget
 from animatry.phi._iit3.result import IIT3Result
 from animatry.phi._iit3.severed import Cut
+from animatry.phi.candidates import units_of
+from animatry.phi.effort import MODEST, Effort
 from animatry.phi.quantities import IIT3
 from animatry.phi.substrate import System, system
 from animatry.progress import Advance, Monitor
@@ -25,8 +28,11 @@ def iit3(
     *,
     labels: Sequence[str] | None = None,
     progress: bool = True,
+    workers: int | None = None,
+    hours: float = HOURS,
+    gigabytes: float = GIGABYTES,
 ) -> IIT3Result:
-    """The exact IIT 3.0 Φ of up to 8 binary units.
+    """The exact IIT 3.0 Φ of a system of binary units.
 
     Args:
         tpm: The network's TPM in any form that `as_tpm` takes, the first unit changing fastest.
@@ -35,20 +41,27 @@ def iit3(
         nodes: The units to analyse, by number or label. The rest are held in their state.
         labels: The units' names; A, B, C and so on by default.
         progress: Show a bar on a terminal if the call lasts more than a second.
+        workers: The number of threads; by default one for each core. It changes no value.
+        hours, gigabytes: The CPU time and the memory that the call may be expected to take.
 
     Raises:
         UnreachableState: If no state leads to this one.
+        OverBudget: If the call is expected to take more than was allowed.
     """
+    effort = Effort(Budget(hours, gigabytes), workers, progress)
+    chosen = system(tpm, state, cm, nodes, labels)
+
+    from animatry.phi._iit3.costs import require
+
+    require(chosen, effort.budget)
     with Monitor(IIT3.title, visible=progress) as monitor:
-        return analyse(system(tpm, state, cm, nodes, labels), monitor.advance)
+        return analyse(chosen, monitor.advance, effort)
 
 
-def analyse(candidate: System, advance: Advance) -> IIT3Result:
-    IIT3.check_size(len(candidate.nodes))
+def analyse(candidate: System, advance: Advance, effort: Effort = MODEST) -> IIT3Result:
+    """The caller must have checked the cost."""
+    from animatry.phi._iit3.cuts import Search
 
-    from animatry.phi._iit3.cuts import CutSearch
-
-    phi, mask, tied, reason, leeway = CutSearch(candidate).run(advance)
-    units = candidate.subsets()
-    cut = Cut(units[mask], units[~mask]) if mask else None
-    return IIT3Result(candidate, phi, cut, tied, reason, leeway)
+    phi, mask, tied, reason, leeway = Search.of(candidate, effort).verdict(advance)
+    cut = Cut(*(units_of(candidate, side) for side in (mask, ~mask))) if mask else None
+    return IIT3Result(candidate, phi, cut, tied, reason, leeway, effort=effort)

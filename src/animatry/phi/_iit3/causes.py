@@ -1,191 +1,247 @@
-"""Core causes: the greatest over purviews of the least over partitions, by branch and bound."""
+"""Core causes: the greatest over purviews of the least over partitions, by branch and bound.
+
+Every purview has an upper bound on its φ, and the one with the highest is looked at more closely.
+"""
 
 from typing import cast
 
 import numpy as np
 
-from animatry.phi._iit3.emd import emd, millionths
-from animatry.phi._iit3.repertoires import severs
-from animatry.phi._iit3.vectors import misfit
-from animatry.phi._iit3.workspace import Purviews, Repertoires
-from animatry.phi._subsets import (
-    EMPTY,
-    LOWEST,
-    PACK,
-    SIZE,
-    START,
-    WITHIN,
-    Floats,
-    Record,
-    helper,
-)
+from animatry.lanes.deferred import deferred_helper
+from animatry.phi._iit3.emd import SOLVED, emd, millionths, plan_cost
+from animatry.phi._iit3.pointers import add_to
+from animatry.phi._iit3.repertoires import fill_bias, fill_factors, onward, vertices, weights
+from animatry.phi._iit3.vectors import WIDTH, load, repeat, splat, store, total
+from animatry.phi._iit3.workspace import ON_MARGINALS, Work, halted, spend
+from animatry.phi._subsets import EMPTY, Floats, Record
+from animatry.phi._subsets.masks import linked, lowest, pack, size, union
 
-_ABOVE_ALL = cast(int, np.int64(1 << 30))
-_UNKNOWN = -1 - _ABOVE_ALL
+ABOVE_ALL = cast(int, np.int64(1 << 30))
+# What a trial's φ is: a bound from the intact system, from one partition, from the best of those
+# that cut off a single unit; or exact.
+_INHERITED, _GUESSED, _NARROWED, _EXACT = range(4)
 
 
-@helper
-def _marginal_bound(bias: Floats, mechanism: int, purview: int, m1: int, z1: int) -> float:
+@deferred_helper
+def _misfit(bias: Floats, whole: int, first: int, second: int) -> float:
     """No partition is nearer than the summed change that it makes to the marginals."""
-    sets = len(bias)
-    second = (mechanism ^ m1) * sets + (purview ^ z1)
-    return float(misfit(bias, mechanism * sets + purview, m1 * sets + z1, second))
+    padded = bias.shape[2]
+    whole, first, second = whole * padded, first * padded, second * padded
+    change = abs(load(bias, whole) - load(bias, first) - load(bias, second))
+    for unit in range(WIDTH, padded, WIDTH):
+        more = load(bias, whole + unit) - load(bias, first + unit) - load(bias, second + unit)
+        change = change + abs(more)
+    return float(total(change))
 
 
-@helper
-def _partition_phi(
-    repertoires: Repertoires,
-    cube: Record,
-    mechanism: int,
-    purview: int,
-    m1: int,
-    z1: int,
-    floor: int,
-    ceiling: int,
-) -> int:
-    """The distance to the repertoire with the part (m1, z1) cut off, as exact as `emd`."""
-    cause, scale = repertoires.cause, repertoires.scale
-    mechanism, purview, m1, z1 = mechanism & WITHIN, purview & WITHIN, m1 & WITHIN, z1 & WITHIN
-    m2, z2 = mechanism ^ m1, purview ^ z1
-    whole, first, second = cause[mechanism], cause[m1], cause[m2]
-    pack1, pack2 = PACK[PACK[purview, z1]], PACK[PACK[purview, z2]]
-    start, start1, start2 = START[purview], START[z1], START[z2]
-    whole_scale, parts_scale = scale[mechanism, purview], scale[m1, z1] * scale[m2, z2]
-    variation = 0.0
-    for state in range(1 << SIZE[purview]):
-        parts = first[start1 + pack1[state]] * second[start2 + pack2[state]]
-        surplus = whole[start + state] * whole_scale - parts * parts_scale
-        cube.surplus[state] = surplus
-        variation += abs(surplus)
-    if variation >= (ceiling - 0.4) * 2e-6:
-        return ceiling  # Half of it has to move at least one step.
-    return millionths(emd(cube, SIZE[purview], (floor - 0.6) * 1e-6, (ceiling - 0.4) * 1e-6))
+@deferred_helper
+def _place(work: Work, mechanism: int, purview: int) -> int:
+    row = work.sets[mechanism].part
+    return int(row * len(work.purviews) + work.sets[purview & work.heard[row]].purview)
 
 
-@helper
-def _guess_partition(bias: Floats, mechanism: int, purview: int, out: Record) -> None:
-    """Find the one-unit part with the least bound. It is usually the minimum partition."""
-    least, part_mechanism, part_purview = np.inf, 0, 0
+@deferred_helper
+def take_whole(work: Work, mechanism: int, purview: int) -> None:
+    """Put the repertoire in `work.whole`, to be compared with its partitions."""
+    whole, states = work.whole, vertices(purview)
+    scale = splat(1.0 / (weights(work, mechanism, purview, whole) * states))
+    for state in range(0, states, WIDTH):
+        store(whole, state, load(whole, state) * scale)
+
+
+@deferred_helper
+def split(work: Work, mechanism: int, purview: int, m1: int, z1: int) -> float:
+    """Put in `work.surplus` what the whole loses when the part (m1, z1) is cut off. Returns the
+    mass that has to move, which is a lower bound on the distance."""
+    whole, first, second, surplus = work.whole, work.first, work.second, work.surplus
+    mean = weights(work, m1, z1, first) * weights(work, mechanism ^ m1, purview ^ z1, second)
+    states, axes1 = vertices(purview), pack(z1, purview)
+    axes2 = (1 << size(purview)) - 1 ^ axes1
+    scale, moved, place1, place2 = splat(1.0 / (mean * states)), splat(0.0), 0, 0
+    for state in range(0, states, WIDTH):
+        parts = repeat(load(first, place1), axes1) * repeat(load(second, place2), axes2)
+        lost = load(whole, state) - parts * scale
+        store(surplus, state, lost)
+        moved = moved + abs(lost)
+        place1 += onward(state, axes1)
+        place2 += onward(state, axes2)
+    return float(0.5 * total(moved))
+
+
+@deferred_helper
+def partition_phi(work: Work, mechanism: int, purview: int, m1: int, z1: int, ceiling: int) -> int:
+    """The distance from `work.whole` to one of its partitions; or at least `ceiling`."""
+    if split(work, mechanism, purview, m1, z1) >= (ceiling - 0.4) * 1e-6:
+        return ceiling
+    return millionths(emd(work, size(purview), (ceiling - 0.4) * 1e-6))
+
+
+@deferred_helper
+def _guess(work: Work, mechanism: int, trial: Record, floor: float) -> None:
+    """Bound φ by the one-unit part that changes the marginals least, roughly if below `floor`."""
+    purview, least, m1, z1 = trial.purview, np.inf, 0, 0
+    bias, whole = work.bias, _place(work, mechanism, purview)
     rest = mechanism
     while rest:
         bit = rest & -rest
         rest ^= bit
-        bound = _marginal_bound(bias, mechanism, purview, bit, EMPTY)
+        bound = _misfit(bias, whole, EMPTY, _place(work, mechanism ^ bit, purview))
         if bound < least:
-            least, part_mechanism = bound, bit
+            least, m1 = bound, bit
     rest = purview
     while rest:
         bit = rest & -rest
         rest ^= bit
-        bound = _marginal_bound(bias, mechanism, purview, EMPTY, bit)
+        bound = _misfit(bias, whole, EMPTY, _place(work, mechanism, purview ^ bit))
         if bound < least:
-            least, part_mechanism, part_purview = bound, 0, bit
-    out.guess, out.part_mechanism, out.part_purview = least, part_mechanism, part_purview
+            least, m1, z1 = bound, 0, bit
+    take_whole(work, mechanism, purview)
+    split(work, mechanism, purview, m1, z1)
+    trial.phi = min(trial.phi, millionths(plan_cost(work, size(purview), floor)))
+    trial.stage, trial.part_mechanism, trial.part_purview = _GUESSED, m1, z1
 
 
-@helper
-def _least_partition(
-    repertoires: Repertoires,
-    cube: Record,
-    mechanism: int,
-    purview: int,
-    guess: Record,
-    least: int,
-    floor: int,
-) -> int:
-    """Improve on the guessed partition's φ, `least`, or give up once that is below `floor`."""
-    others = mechanism ^ 1 << LOWEST[mechanism]
-    m1 = others
-    while True:
-        z1 = purview
-        while m1 | z1:
-            bound = _marginal_bound(repertoires.bias, mechanism, purview, m1, z1)
-            if bound < (least - 0.4) * 1e-6:
-                m, z = guess.part_mechanism, guess.part_purview
-                if (m1 != m or z1 != z) and (m1 != mechanism ^ m or z1 != purview ^ z):
-                    phi = _partition_phi(
-                        repertoires, cube, mechanism, purview, m1, z1, floor, least
-                    )
-                    least = min(least, phi)
-                    if least < floor:
-                        return least
-            if not z1:
-                break
+@deferred_helper
+def _narrow(work: Work, mechanism: int, trial: Record, floor: int) -> None:
+    """Bound φ by every one-unit part, which costs less than one exact distance."""
+    purview, n, least = trial.purview, len(work.live), np.inf
+    take_whole(work, mechanism, purview)
+    rest = mechanism | purview << n
+    while rest and trial.phi >= floor:
+        bit = rest & -rest
+        rest ^= bit
+        m1, z1 = bit & mechanism, bit >> n
+        if split(work, mechanism, purview, m1, z1) < least:
+            bound = plan_cost(work, size(purview), (floor - 0.6) * 1e-6)
+            if bound < least:
+                least, trial.part_mechanism, trial.part_purview = bound, m1, z1
+                trial.phi = min(trial.phi, millionths(bound))
+    trial.stage = _NARROWED
+
+
+@deferred_helper
+def least_partition(work: Work, mechanism: int, purview: int, m: int, z: int, floor: int) -> int:
+    """φ, or else a bound below `floor`. The search starts from the part (m, z)."""
+    bias, sets, stride = work.bias, work.sets, len(work.purviews)
+    take_whole(work, mechanism, purview)
+    least = partition_phi(work, mechanism, purview, m, z, ABOVE_ALL)
+    whole, others = _place(work, mechanism, purview), mechanism & mechanism - 1
+    if m & ~others:
+        m, z = mechanism ^ m, purview ^ z
+    m1 = 0
+    while least >= floor:
+        row1, row2, z1 = sets[m1].part, sets[mechanism ^ m1].part, purview
+        heard1, heard2 = work.heard[row1], work.heard[row2]
+        for _ in range((1 << size(purview)) - (m1 == 0)):
+            first = row1 * stride + sets[z1 & heard1].purview
+            second = row2 * stride + sets[(purview ^ z1) & heard2].purview
+            if _misfit(bias, whole, first, second) < (least - 0.4) * 1e-6 and (m1 != m or z1 != z):
+                least = min(least, partition_phi(work, mechanism, purview, m1, z1, least))
+                if least < floor:
+                    break
             z1 = (z1 - 1) & purview
+        spend(work, 2 << size(purview))
+        m1 = (m1 - others) & others
         if not m1:
-            return least
-        m1 = (m1 - 1) & others
+            break
+    return least
 
 
-@helper
+@deferred_helper
+def _list_trials(work: Work, index: int) -> int:
+    """Give a first bound to each purview that is in one piece with the mechanism. Counts them."""
+    mechanism, cut, count, highest = work.mechanisms[index], work.status[0].cut, 0, 0
+    purview = heard = union(work.live, mechanism)
+    unheard = union(work.inputs, mechanism & ~cut) & cut
+    while purview:
+        if linked(work.live, mechanism, purview):
+            trial, known = work.trials[count], 0
+            count += 1
+            if cut and not purview & unheard:
+                known = work.known[index, work.sets[purview].purview]
+            trial.purview, trial.phi = purview, abs(known) - 1 if known else ABOVE_ALL
+            trial.stage = _EXACT if known > 0 else _INHERITED
+            if not known:
+                _guess(work, mechanism, trial, 0.7e-6 * highest)
+            highest = max(highest, trial.phi)
+        purview = (purview - 1) & heard
+    spend(work, 10 << size(heard))
+    return count
+
+
+@deferred_helper
 def _precedes(purview: int, rival: int) -> bool:
     """The rule for ties: the larger purview, then the first in lexicographic order."""
-    if SIZE[purview] != SIZE[rival]:
-        return bool(SIZE[purview] > SIZE[rival])
-    return bool(purview >> LOWEST[purview ^ rival] & 1)
+    if size(purview) != size(rival):
+        return bool(size(purview) > size(rival))
+    return bool(purview >> lowest(purview ^ rival) & 1)
 
 
-@helper
-def core_cause(
-    repertoires: Repertoires,
-    search: Purviews,
-    cube: Record,
-    cut: int,
-    mechanism: int,
-    out: Record,
-) -> None:
+@deferred_helper
+def core_cause(work: Work, index: int, concept: Record) -> None:
     """Find the purview of greatest φ. The intact system must have been searched before a cut."""
-    purviews, intact = search.trials, search.intact[mechanism]
-    winners = search.winners[cut, mechanism]
-    sets = len(purviews)
-    favourite, highest = 1, -np.inf
-    for purview in range(1, sets):
-        entry = purviews[purview]
-        winners[purview] = False
-        if cut and not severs(cut, purview, mechanism):
-            entry.phi, entry.guess = intact[purview], intact[purview] * 1e-6
-        elif cut and not (mechanism & cut and purview & ~cut):
-            entry.phi, entry.guess = 0, 0.0  # Some unit is cut off from the whole other side.
+    mechanism, trials = work.mechanisms[index], work.trials
+    before = work.status[0].spent
+    fill_bias(work, mechanism)
+    add_to(work.counters, ON_MARGINALS, work.status[0].spent - before)
+    count, best = _list_trials(work, index), 0
+    while True:
+        chosen, highest = 0, 0
+        for each in range(count):
+            if trials[each].stage == _EXACT:
+                best = max(best, trials[each].phi)
+            elif trials[each].phi > highest:
+                chosen, highest = each, trials[each].phi
+        spend(work, count)
+        trial, floor = trials[chosen], max(best, 1)
+        if highest < floor or (count > 64 and halted(work)):
+            break
+        if trial.stage == _INHERITED:
+            _guess(work, mechanism, trial, (floor - 0.6) * 1e-6)
+        elif trial.stage == _GUESSED and size(trial.purview) > SOLVED:
+            _narrow(work, mechanism, trial, floor)
         else:
-            entry.phi = _UNKNOWN
-            _guess_partition(repertoires.bias, mechanism, purview, entry)
-        if entry.guess > highest:
-            favourite, highest = purview, entry.guess
+            m1, z1 = trial.part_mechanism, trial.part_purview
+            trial.phi = least_partition(work, mechanism, trial.purview, m1, z1, floor)
+            if trial.phi >= floor:
+                trial.stage = _EXACT
 
-    best = 0
-    for turn in range(sets):
-        # The favourite goes first, to set a floor that most others quickly fall below.
-        purview = sets - turn if turn else favourite
-        if turn and purview == favourite:
-            continue
-        entry, floor = purviews[purview], max(best, 1)
-        phi = entry.phi
-        if -1 - phi >= floor:
-            if phi != _UNKNOWN:
-                _guess_partition(repertoires.bias, mechanism, purview, entry)
-            m1, z1 = entry.part_mechanism, entry.part_purview
-            phi = _partition_phi(repertoires, cube, mechanism, purview, m1, z1, floor, _ABOVE_ALL)
-            if phi >= floor:
-                phi = _least_partition(repertoires, cube, mechanism, purview, entry, phi, floor)
-            if not severs(cut, purview, mechanism):
-                intact[purview] = phi if phi >= floor else -1 - phi
-        if phi < floor:
-            continue
-        if phi > best:
-            for other in range(sets):
-                winners[other] = False
-            best, out.cause, out.tied = phi, purview, False
-        else:
-            if SIZE[purview] >= SIZE[out.cause]:
-                out.tied = SIZE[purview] == SIZE[out.cause]
-            if _precedes(purview, out.cause):
-                out.cause = purview
-        winners[purview] = True
-    out.cause_phi = best
+    concept.cause_phi, concept.cause, concept.tied = best, 0, False
+    for each in range(count):
+        purview, phi = trials[each].purview, trials[each].phi
+        exact = trials[each].stage == _EXACT
+        if not work.status[0].cut:
+            work.known[index, work.sets[purview].purview] = 1 + phi if exact else -1 - phi
+        if exact and phi == best and size(purview) >= size(concept.cause):
+            concept.tied = size(purview) == size(concept.cause)
+            if _precedes(purview, concept.cause):
+                concept.cause = purview
 
 
-@helper
-def forget(search: Purviews, mechanism: int) -> None:
-    """Leave only a vacuous bound on the mechanism's uncut φ over every purview."""
-    for purview in range(len(search.trials)):
-        search.intact[mechanism, purview] = -_ABOVE_ALL
+@deferred_helper
+def _from_uniform(work: Work, mechanism: int, purview: int) -> None:
+    surplus, states = work.surplus, vertices(purview)
+    scale = splat(1.0 / (weights(work, mechanism, purview, surplus) * states))
+    for state in range(0, states, WIDTH):
+        store(surplus, state, load(surplus, state) * scale - splat(1.0 / states))
+
+
+@deferred_helper
+def cause_reach(work: Work, mechanism: int, purview: int) -> float:
+    """The distance of a cause repertoire from the null concept's, which is uniform."""
+    _from_uniform(work, mechanism, purview)
+    return emd(work, size(purview), np.inf)
+
+
+@deferred_helper
+def farthest_reach(work: Work, mechanism: int) -> float:
+    """An upper bound on that, whichever purview turns out to be the core cause."""
+    fill_factors(work)
+    purview = heard = union(work.live, mechanism)
+    most = 0.0
+    while purview:
+        if size(purview) > 2 * most:
+            _from_uniform(work, mechanism, purview)
+            most = max(most, plan_cost(work, size(purview), most))
+        purview = (purview - 1) & heard
+    return most

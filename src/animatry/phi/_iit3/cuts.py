@@ -1,18 +1,27 @@
-"""The IIT 3.0 search for one system: unfold it under every cut, and find the least cut."""
+"""The IIT 3.0 search for one system: find its concepts, and then its least cut."""
 
-from typing import NamedTuple
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from animatry.phi._iit3 import structures
-from animatry.phi._iit3.workspace import allocate
-from animatry.phi._subsets import SIZE, START
-from animatry.phi._subsets.connectivity import strongly_connected
+from animatry import memory
+from animatry.machine import cores
+from animatry.phi._iit3.layout import Layout, lay_out
+from animatry.phi._iit3.search import BOUND, TRY, UNFOLD, judge, prepare, run
+from animatry.phi._iit3.sizes import mechanism_seconds, room
+from animatry.phi._iit3.workspace import ALLOWED, CUT, TURN, Model, Records
+from animatry.phi._subsets import Floats, Ints
+from animatry.phi._subsets.connectivity import strongly_connected, wiring
+from animatry.phi.effort import JOB_SECONDS, MODEST, Effort
 from animatry.phi.substrate import System
-from animatry.phi.tpms import Floats, possible, state_by_state
-from animatry.progress import Advance
+from animatry.phi.tpms import possible
+from animatry.progress import Advance, ignore
 
-_ONE_STEP = 5  # Up to this many units, all the cuts together take only milliseconds.
+_ALL = np.empty(0, np.int64)
+_NO_CUTS = np.empty(0, CUT)
+_FEW_UNITS = 5  # Up to this many, a whole search takes only milliseconds.
 
 
 class Verdict(NamedTuple):
@@ -23,79 +32,109 @@ class Verdict(NamedTuple):
     leeway: float = 0.0
 
 
-class CutSearch:
-    """One system's structures. `work.concepts[cut]` is valid once that cut is unfolded."""
+class Search:
+    """A system's own TPM and state, with the `inputs` that each unit hears.
 
-    def __init__(self, system: System) -> None:
-        self.n = n = len(system.nodes)
-        self.tpm, self.state = system.conditioned(), system.index
-        present = [system.state[node] for node in system.nodes]
-        if not possible(np.where(present, self.tpm, 1 - self.tpm)):
+    Only the given `mechanisms` are considered, or by default all that could be concepts.
+    """
+
+    def __init__(
+        self, tpm: Floats, state: int, inputs: Ints, effort: Effort, mechanisms: Ints = _ALL
+    ) -> None:
+        self.tpm, self.state, self.inputs, self.effort = tpm, state, inputs, effort
+        self.n, self.cuts, self._mechanisms = len(inputs), range(1, len(tpm) - 1), mechanisms
+
+    @classmethod
+    def of(cls, system: System, effort: Effort = MODEST) -> Self:
+        tpm, n = np.ascontiguousarray(system.conditioned()), len(system.nodes)
+        if not possible(np.where([system.state[node] for node in system.nodes], tpm, 1 - tpm)):
             raise system.unreachable()
-        self.work = allocate(n)
-        self.cuts = range(1, (1 << n) - 1)
-        inputs = self.work.mechanisms.inputs
-        inputs[:] = (1 << n) - 1
+        allowed = np.full(n, -1, np.int64)
         if system.cm is not None:
-            inputs[:] = (1 << np.arange(n)) @ system.cm[np.ix_(system.nodes, system.nodes)]
+            allowed[:] = (1 << np.arange(n)) @ system.cm[np.ix_(system.nodes, system.nodes)]
+        return cls(tpm, system.index, wiring(tpm, allowed), effort)
 
-    def unfold(self, first: int, stop: int) -> None:
-        """Find the concepts under these cuts. Cut 0, the intact system, must be the first."""
-        mechanisms, repertoires, search, _, cube, concepts, _ = self.work
-        structures.unfold(
-            self.tpm, self.state, first, stop, mechanisms, repertoires, search, cube, concepts
-        )
+    def under(self, cut: int) -> "Search":
+        """The cut system, with its mechanisms in the same places."""
+        inputs = np.where(cut >> np.arange(self.n) & 1, self.inputs, self.inputs & ~cut)
+        return Search(self.tpm, self.state, inputs, self.effort, self.layout.mechanisms)
 
-    def least(self, first: int, stop: int) -> tuple[int, int]:
-        """The least distance in millionths among these unfolded cuts, and the first to have it."""
-        mechanisms, _, _, transport, cube, concepts, distances = self.work
-        return structures.least_cut(first, stop, mechanisms, transport, cube, concepts, distances)
+    def only(self, mechanisms: list[int]) -> "Search":
+        chosen = np.array([0, *mechanisms], np.int64)
+        return Search(self.tpm, self.state, self.inputs, self.effort, chosen)
 
-    def winners(self, cut: int, mechanism: int) -> tuple[list[int], list[int]]:
-        """A concept's cause and effect purviews of greatest φ, under the cut last unfolded."""
-        phis = np.zeros(1 << self.n, np.int64)
-        structures.effect_phis(self.work.repertoires.effect, mechanism, phis)
-        causes = self.work.search.winners[cut, mechanism]
-        return causes.nonzero()[0].tolist(), (phis == phis.max()).nonzero()[0].tolist()
+    @cached_property
+    def layout(self) -> Layout:
+        return lay_out(self.inputs, self._mechanisms)
 
-    def repertoires(self, mechanism: int, cause: int, effect: int) -> tuple[Floats, Floats]:
-        """The mechanism's repertoires over these purviews, under the cut last unfolded."""
-        weights, scale, _, on = self.work.repertoires
-        units = [unit for unit in range(self.n) if effect >> unit & 1]
-        return (
-            weights[mechanism, START[cause] : START[cause + 1]] * scale[mechanism, cause],
-            state_by_state(on[mechanism][None, units])[0],
-        )
+    @cached_property
+    def model(self) -> Model:
+        return prepare(self.layout, self.tpm, self.state)
 
-    def run(self, advance: Advance) -> Verdict:
-        if reason := self._trivial_zero():
-            advance(1)
-            return Verdict(0.0, reason=reason)
-        stop = self.cuts.stop
-        step = stop if self.n <= _ONE_STEP else 1
-        for first in range(0, stop, step):
-            self.unfold(first, first + step)
-            advance(step / stop)
-        if not self.work.concepts[0]["phi"].any():
-            return Verdict(0.0, reason="the system has no concepts")
-        phi, cut = self.least(1, stop)
-        reason = None if phi else "the cut makes no difference"
-        return self._with_ties(Verdict(phi / 1e6, cut, reason=reason), phi)
+    @cached_property
+    def typical(self) -> float:
+        """The seconds that it usually takes to find the concepts of a system that is so wired."""
+        return float(mechanism_seconds(self.layout).sum())
 
-    def _trivial_zero(self) -> str | None:
+    def why_zero(self) -> str | None:
+        """A reason for Φ = 0 that needs no search."""
         if self.n < 2:
             return "a single unit cannot be cut" if self.n else "the system is empty"
-        if not strongly_connected(self.tpm, self.work.mechanisms.inputs):
+        if not strongly_connected(self.inputs, len(self.tpm) - 1):
             return "the system is not strongly connected"
         return None
 
-    def _with_ties(self, verdict: Verdict, phi: int) -> Verdict:
-        """Add whether another choice among tied cause purviews of equal size could change Φ, and
-        by how much at most it could raise it."""
-        concepts = self.work.concepts
-        if not concepts["tied"].any():
-            return verdict
-        # Such a choice moves a concept by no more than the size of its purview.
-        slack = (concepts["tied"] * concepts["phi"] * SIZE[concepts["cause"]]).sum(axis=1)
-        tied = bool(((slack > 0) & (self.work.distances - slack <= phi + 1)).any())
-        return verdict._replace(tied=tied, leeway=int(slack[0] + slack[verdict.cut]) / 1e6)
+    def unfold(self, advance: Advance = ignore) -> Self:
+        """Find the concepts, and leave them in `model.intact`."""
+        self._perform(UNFOLD, _NO_CUTS, advance)
+        return self
+
+    def verdict(self, advance: Advance) -> Verdict:
+        if reason := self.why_zero():
+            advance(1)
+            return Verdict(0.0, reason=reason)
+        self.unfold(lambda share: advance(0.02 * share))
+        if not np.count_nonzero(self.model.intact["phi"]):
+            advance(0.98)
+            return Verdict(0.0, reason="the system has no concepts")
+        cuts = np.zeros(len(self.cuts), CUT)
+        cuts["mask"] = np.arange(1, self.cuts.stop)
+        self._perform(BOUND, cuts, lambda share: advance(0.01 * share))
+        cuts = cuts.take(cuts["bound"].argsort(kind="stable"))
+        self._perform(TRY, cuts, lambda share: advance(0.97 * share))
+        phi, cut, tied, leeway = judge(self.model.intact, cuts)
+        reason = None if phi else "the cut makes no difference"
+        return Verdict(phi / 1e6, cut, tied, reason, leeway / 1e6)
+
+    def _perform(self, phase: int, cuts: Records, advance: Advance) -> None:
+        """A long phase is left to other threads, so that this one can report and be interrupted."""
+        model = self.model
+        if self.n <= _FEW_UNITS or self.typical * (len(cuts) / 4 + 1) < JOB_SECONDS:
+            model.counters[TURN] = 0
+            run(model, cuts, phase)
+            advance(1)
+            return
+        run(model, _NO_CUTS, BOUND)  # Compile here, where Ctrl-C is heard.
+        model.counters[TURN] = 0
+        turns, done, threads = len(cuts) or len(model.mechanisms), 0.0, self._threads()
+        with ThreadPoolExecutor(threads) as pool:
+            try:
+                running = {pool.submit(run, model, cuts, phase) for _ in range(threads)}
+                while running:
+                    ended, running = wait(running, JOB_SECONDS)
+                    for each in ended:
+                        each.result()
+                    share = max(model.counters[TURN] - threads, 0) / turns if running else 1.0
+                    advance(share - done)
+                    done = share
+            except BaseException:
+                model.counters[ALLOWED] = -1
+                raise
+
+    def _threads(self) -> int:
+        """As many as are wanted and have room. The caller has seen to it that one has."""
+        if self.effort.workers == 1:
+            return 1
+        shared, each = room(self.layout)
+        free = min(1e9 * self.effort.budget.gigabytes - shared, memory.available())
+        return int(max(1, min(self.effort.workers or cores(), free / each)))

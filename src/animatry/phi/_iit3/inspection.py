@@ -2,14 +2,19 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, ClassVar
 
 import numpy as np
 
+from animatry.budget import Cost
+from animatry.phi.candidates import units_of
+from animatry.phi.effort import MODEST, Effort
 from animatry.phi.inspection import Direction, Inspection, Part, Partitioned, Repertoire
 from animatry.phi.quantities import IIT3
 from animatry.phi.substrate import Distinction, System, Units
-from animatry.phi.tpms import Floats, possible
+from animatry.phi.tpms import Floats, possible, state_table
+from animatry.progress import Monitor
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,35 +39,36 @@ class Concept(Distinction):
 class IIT3Inspection(Inspection):
     measure: ClassVar[str] = IIT3.name
     system: System
+    effort: Effort = field(default=MODEST, kw_only=True)
 
     @cached_property
     def concepts(self) -> tuple[Concept, ...]:
         """The concepts, by size of mechanism and then in order of units."""
-        from animatry.phi._iit3.cuts import CutSearch
+        from animatry.phi._iit3.costs import require
+        from animatry.phi._iit3.cuts import Search
+        from animatry.phi._iit3.details import concepts_of
 
         if not self.system.nodes:
             return ()
-        search, units = CutSearch(self.system), self.system.subsets()
-        search.unfold(0, 1)
-        found = []
-        for mask, record in enumerate(search.work.concepts[0].tolist()):
-            phi, cause_phi, effect_phi, cause, effect, *_ = record
-            if not phi:
-                continue
-            causes, effects = search.winners(0, mask)
-            found.append(
-                Concept(
-                    units[mask],
-                    phi / 1e6,
-                    units[cause],
-                    cause_phi / 1e6,
-                    units[effect],
-                    effect_phi / 1e6,
-                    *search.repertoires(mask, cause, effect),
-                    tied_causes=tuple(units[other] for other in causes if other != cause),
-                    tied_effects=tuple(units[other] for other in effects if other != effect),
-                )
+        require(self.system, self.effort.budget, cuts=False)
+        with Monitor("Concepts", visible=self.effort.progress) as monitor:
+            search = Search.of(self.system, self.effort).unfold(monitor.advance)
+        units = self.system.subsets()
+        found = [
+            Concept(
+                units[mechanism],
+                min(cause.phi, effect.phi) / 1e6,
+                units[cause.purview],
+                cause.phi / 1e6,
+                units[effect.purview],
+                effect.phi / 1e6,
+                cause.repertoire,
+                effect.repertoire,
+                tied_causes=tuple(units[z] for z in cause.winners if z != cause.purview),
+                tied_effects=tuple(units[z] for z in effect.winners if z != effect.purview),
             )
+            for _, mechanism, cause, effect in concepts_of(search.model)
+        ]
         return tuple(sorted(found, key=lambda each: (len(each.mechanism), each.mechanism)))
 
     @cached_property
@@ -81,6 +87,12 @@ class IIT3Inspection(Inspection):
         absent = tuple(axis for axis, kept in enumerate(heard) if not kept)
         return np.asarray(self._chances[..., nodes.index(unit)].mean(absent, keepdims=True))
 
+    def _forecast(self, unit: int, mechanism: Units) -> float:
+        """P(the unit is on next | the mechanism's present state)."""
+        nodes, state = self.system.nodes, self.system.state
+        chance = np.broadcast_to(self._chance(unit, mechanism), (2,) * len(nodes))
+        return float(chance[tuple(state[node] for node in nodes)])
+
     def _spread(self, direction: Direction, mechanism: Units, purview: Units) -> Floats:
         """A repertoire with an axis for each of the system's units, of length 1 if outside."""
         nodes, state = self.system.nodes, self.system.state
@@ -89,9 +101,8 @@ class IIT3Inspection(Inspection):
             on = self._chance(unit, purview)
             weights = weights * (on if state[unit] else 1 - on)
         for unit in purview if direction == "effect" else ():
-            chance = np.broadcast_to(self._chance(unit, mechanism), (2,) * len(nodes))
-            on = chance[tuple(state[node] for node in nodes)]
-            weights = weights * np.reshape([1 - on, on], [1 + (node == unit) for node in nodes])
+            p = self._forecast(unit, mechanism)
+            weights = weights * np.reshape([1 - p, p], [1 + (node == unit) for node in nodes])
         return np.asarray(weights / weights.sum())
 
     def _repertoire(self, direction: Direction, mechanism: Units, purview: Units) -> Repertoire:
@@ -99,30 +110,68 @@ class IIT3Inspection(Inspection):
         return Repertoire(self.measure, self.system, direction, mechanism, purview, flat, levels)
 
     def _information(self, direction: Direction, mechanism: Units, purview: Units) -> float:
-        whole, free = (self._spread(direction, each, purview) for each in (mechanism, ()))
-        return _distance(whole, free)
+        if direction == "effect":
+            return float(_millionths(self._changes(mechanism, (), purview).sum())) / 1e6
+        return self._examine(mechanism, purview, partition=False)[0] / 1e6
 
     def _minimum_partition(
         self, direction: Direction, mechanism: Units, purview: Units
     ) -> Partitioned:
-        whole, found = self._repertoire(direction, mechanism, purview), []
-        spread = self._spread(direction, mechanism, purview)
-        for m in self.system.part(mechanism[:-1]).subsets() if mechanism and purview else ():
-            for z in self.system.part(purview).subsets()[0 if m else 1 :]:
-                parts = Part(m, z), Part(_without(mechanism, m), _without(purview, z))
-                split = self._spread(direction, *parts[0]) * self._spread(direction, *parts[1])
-                found.append((_distance(spread, split), parts, split.ravel("F")))
-        if not found:
+        whole = self._repertoire(direction, mechanism, purview)
+        if not (mechanism and purview):
             return Partitioned(0.0, (), whole, whole)
-        phi, parts, split = min(found, key=lambda each: each[0])
-        return Partitioned(phi, parts, whole, replace(whole, probabilities=split))
+        if direction == "cause":
+            phi, (m, z) = self._examine(mechanism, purview, partition=True)
+        else:
+            phi, (m, z) = self._split_effect(mechanism, purview)
+        parts = Part(m, z), Part(_without(mechanism, m), _without(purview, z))
+        split = self._spread(direction, *parts[0]) * self._spread(direction, *parts[1])
+        return Partitioned(phi / 1e6, parts, whole, replace(whole, probabilities=split.ravel("F")))
+
+    def _changes(self, mechanism: Units, part: Units, purview: Units) -> Floats:
+        """How far each unit's chance of being on moves when it hears only the part."""
+        chances = [[self._forecast(unit, m) for unit in purview] for m in (mechanism, part)]
+        return np.asarray(np.abs(np.subtract(*chances)))
+
+    def _split_effect(self, mechanism: Units, purview: Units) -> tuple[int, Part]:
+        """The least distance in millionths, and the first part to give it."""
+        taken, found = state_table(len(purview)), []
+        for m in self.system.part(mechanism[:-1]).subsets():
+            first, second = (
+                self._changes(mechanism, part, purview) for part in (m, _without(mechanism, m))
+            )
+            distances = _millionths(np.where(taken, first, second).sum(axis=1))
+            z = int(distances.argmin() if m else 1 + distances[1:].argmin())
+            found.append((int(distances[z]), Part(m, tuple(compress(purview, taken[z])))))
+        return min(found, key=lambda each: each[0])
+
+    def _examine(self, mechanism: Units, purview: Units, *, partition: bool) -> tuple[int, Part]:
+        """A cause's information, or else its φ with the first part to give that, in millionths."""
+        from animatry.phi._iit3.cuts import Search
+        from animatry.phi._iit3.examination import examine
+        from animatry.phi._iit3.sizes import room
+
+        nodes, shape = self.system.nodes, self._chances.shape[:-1]
+        if not (mechanism and purview):
+            return 0, Part((), ())
+        m, z = (sum(1 << nodes.index(unit) for unit in units) for units in (mechanism, purview))
+        tpm = np.stack(
+            [np.broadcast_to(self._chance(u, nodes), shape).ravel("F") for u in nodes], 1
+        )
+        search = Search(tpm, self.system.index, np.full(len(nodes), z), self.effort).only([m])
+        self.effort.budget.require(
+            Cost(search.typical, sum(room(search.layout))),
+            f"a mechanism of {len(mechanism)} units over a purview of {len(purview)}",
+            "Choose smaller ones",
+        )
+        phi, *masks = examine(search.model, z, partition)
+        return phi, Part(*(units_of(self.system, mask) for mask in masks))
 
 
 def _without(units: Units, removed: Units) -> Units:
     return tuple(unit for unit in units if unit not in removed)
 
 
-def _distance(first: Floats, second: Floats) -> float:
-    from animatry.phi._iit3.distances import between
-
-    return between(first.ravel("F"), second.ravel("F"))
+def _millionths(distance: Floats) -> Floats:
+    """Rounded as the search rounds it."""
+    return np.rint(np.rint(distance * 1e12) / 1e6)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from animatry.budget import OverBudget
 from animatry.phi import plots
 from animatry.phi._iit3.inspection import Concept
 from animatry.phi._iit3.severed import Cut, IIT3System
@@ -59,13 +60,15 @@ class IIT3Result(IIT3System, Result):
                 Walker's upper end. That is a bound: no single structure need reach it.
             seconds: Stop after about this long, and mark the range as incomplete.
         """
+        from animatry.phi._iit3.cuts import Search
         from animatry.phi._iit3.ties import phi_range
 
         with Monitor("Tied purviews", visible=progress) as monitor:
             allowance = Allowance(seconds, monitor.advance)
             if self.cut is None or not (self.tied or any_size):
                 return PhiRange(self.phi, self.phi, True)
-            return phi_range(self.system, self.phi, any_size, per_cut, allowance)
+            search = Search.of(self.system, self.effort)
+            return phi_range(search, self.phi, any_size, per_cut, allowance)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -103,9 +106,13 @@ class IIT3Result(IIT3System, Result):
             facts.append(("averaged out, as cm asks", ", ".join(links)))
         if self.cut:
             facts.append(("minimum cut", " -/-> ".join(map(self.system.name, self.cut))))
+        try:
+            concepts = self.concepts
+        except OverBudget as refusal:
+            return "\n".join([self._headline(), *aligned([*facts, ("not listed", refusal)])])
         if self.tied:
             facts.append(("ties", "the order of the units may change Φ; see phi_range() or --ties"))
-        elif self.cut and any(each.tied_causes or each.tied_effects for each in self.concepts):
+        elif self.cut and any(each.tied_causes or each.tied_effects for each in concepts):
             facts.append(("ties", "settled for the larger purviews; smaller ones may change Φ"))
-        facts.append(("concepts", str(len(self.concepts))))
-        return "\n".join([self._headline(), *aligned(facts), *self.system.tabulate(self.concepts)])
+        facts.append(("concepts", str(len(concepts))))
+        return "\n".join([self._headline(), *aligned(facts), *self.system.tabulate(concepts)])

@@ -91,7 +91,9 @@ class IIT3System(IIT3Inspection):
 
         `receivers` may name those others, so that `result.under_cut(*result.cut)` works.
         """
-        from animatry.phi._iit3.cuts import CutSearch
+        from animatry.phi._iit3.costs import require
+        from animatry.phi._iit3.cuts import Search
+        from animatry.phi._iit3.ties import cut_distance
 
         system, sending = self.system, self._units(senders)
         cut = Cut(sending, tuple(unit for unit in system.nodes if unit not in sending))
@@ -102,10 +104,10 @@ class IIT3System(IIT3Inspection):
             )
         cm = np.ones((len(system.state),) * 2, np.bool_) if system.cm is None else system.cm.copy()
         cm[np.ix_(*cut)] = False
-        search, mask = CutSearch(system), system.subsets().index(sending)
-        search.unfold(0, 1)
-        search.unfold(mask, mask + 1)
-        return IIT3Cut(replace(system, cm=cm), cut, search.least(mask, mask + 1)[0] / 1e6, self)
+        require(system, self.effort.budget, cuts=False, times=3)
+        mask = sum(1 << system.nodes.index(unit) for unit in sending)
+        distance = cut_distance(Search.of(system, self.effort).unfold(), mask)
+        return IIT3Cut(replace(system, cm=cm), cut, distance, self, effort=self.effort)
 
 
 def _only_in(first: IIT3Inspection, second: IIT3Inspection) -> tuple[Units, ...]:

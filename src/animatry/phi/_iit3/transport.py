@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from animatry.phi._iit3.workspace import Transport
-from animatry.phi._subsets import helper
+from animatry.lanes.deferred import deferred_helper
+from animatry.phi._iit3.workspace import Work, spend
 
 
-@helper
-def set_prices(transport: Transport, rows: int, columns: int) -> None:
+@deferred_helper
+def set_prices(work: Work, rows: int, columns: int) -> None:
     """Start with no flow, at prices for which no route is cheaper than its two ends."""
-    sources, sinks, cost, _, flow = transport
+    sources, sinks, cost, flow = work.sources, work.sinks, work.cost, work.shipped
     for column in range(columns):
         sinks[column].left, sinks[column].price = sinks[column].mass, np.inf
     for row in range(rows):
@@ -22,14 +22,14 @@ def set_prices(transport: Transport, rows: int, columns: int) -> None:
             sinks[column].price = min(sinks[column].price, cost[row, column] - cheapest)
 
 
-@helper
-def ship(transport: Transport, rows: int, columns: int, ceiling: float) -> float:
+@deferred_helper
+def ship(work: Work, rows: int, columns: int, ceiling: float) -> float:
     """Ship all the mass that is left, and return the least total cost.
 
     The prices give a rising lower bound, which is returned as soon as it passes `ceiling`. They
     stay valid when costs rise, so a call can continue from an earlier one.
     """
-    sources, sinks, _, _, flow = transport
+    sources, sinks, flow = work.sources, work.sinks, work.shipped
     dual = 0.0
     for row in range(rows):
         dual += sources[row].price * sources[row].mass
@@ -38,10 +38,10 @@ def ship(transport: Transport, rows: int, columns: int, ceiling: float) -> float
 
     for origin in range(rows - 1, -1, -1):
         while sources[origin].left and dual <= ceiling:
-            end = _shortest_path(transport, rows, columns, origin)
+            end = _shortest_path(work, rows, columns, origin)
             length = sinks[end].distance
             if length > 0:
-                dual += _reprice(transport, rows, columns, length)
+                dual += _reprice(work, rows, columns, length)
 
             amount = min(sources[origin].left, sinks[end].left)
             row = sinks[end].via
@@ -60,10 +60,10 @@ def ship(transport: Transport, rows: int, columns: int, ceiling: float) -> float
     return dual
 
 
-@helper
-def _reprice(transport: Transport, rows: int, columns: int, length: float) -> float:
+@deferred_helper
+def _reprice(work: Work, rows: int, columns: int, length: float) -> float:
     """Make the path just found cost nothing, and return the rise in the dual value."""
-    sources, sinks, gain = transport.sources, transport.sinks, 0.0
+    sources, sinks, gain = work.sources, work.sinks, 0.0
     for row in range(rows):
         rise = max(length - sources[row].distance, 0.0)
         sources[row].price += rise
@@ -73,10 +73,10 @@ def _reprice(transport: Transport, rows: int, columns: int, length: float) -> fl
     return gain
 
 
-@helper
-def _shortest_path(transport: Transport, rows: int, columns: int, origin: int) -> int:
+@deferred_helper
+def _shortest_path(work: Work, rows: int, columns: int, origin: int) -> int:
     """Dijkstra's search, in costs less prices, for the nearest sink that still wants mass."""
-    sources, sinks, cost, _, flow = transport
+    sources, sinks, cost, flow = work.sources, work.sinks, work.cost, work.shipped
     for row in range(rows):
         sources[row].distance = np.inf
     sources[origin].distance = 0.0
@@ -93,6 +93,7 @@ def _shortest_path(transport: Transport, rows: int, columns: int, origin: int) -
         if sinks[nearest].left:
             return nearest
         sinks[nearest].reached = True
+        spend(work, 3 * columns + rows)
         for row in range(rows):
             if flow[nearest, row] and sources[row].distance == np.inf:
                 sources[row].distance, sources[row].via = length, nearest

@@ -14,10 +14,10 @@ from numpy.typing import ArrayLike
 
 from animatry.budget import GIGABYTES, HOURS, Budget, Cost
 from animatry.phi._iit4.costs import typical_cost
-from animatry.phi._iit4.effort import MODEST, Effort
 from animatry.phi._iit4.result import IIT4Result
 from animatry.phi._iit4.rules import LARGEST_PURVIEW, Rule, check_rule
 from animatry.phi._iit4.sides import TwoSided
+from animatry.phi.effort import MODEST, Effort
 from animatry.phi.quantities import IIT3, IIT4, IIT4_2026, IIT4_STRUCTURE, Quantity, named
 from animatry.phi.substrate import System, system
 from animatry.phi.tpms import Sizes, Tables

@@ -5,9 +5,9 @@ from functools import cached_property
 from animatry.budget import Cost, OverBudget
 from animatry.phi._iit4.candidate import Candidate, Specified, weaker
 from animatry.phi._iit4.costs import structure_cost
-from animatry.phi._iit4.effort import Effort
 from animatry.phi._iit4.probes import probed_structure_cost
 from animatry.phi._iit4.structure import Structure
+from animatry.phi.effort import Effort
 from animatry.phi.quantities import IIT4_STRUCTURE
 from animatry.phi.substrate import System
 from animatry.progress import Advance, Monitor, ignore

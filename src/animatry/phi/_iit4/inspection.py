@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from animatry.budget import Cost
-from animatry.phi._iit4.effort import MODEST, Effort
 from animatry.phi._iit4.sides import Sides, sides
+from animatry.phi.effort import MODEST, Effort
 from animatry.phi.inspection import Direction, Inspection, Part, Partitioned, Repertoire
 from animatry.phi.substrate import System, Units
 from animatry.phi.tpms import Floats, state_by_state, state_values

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from animatry.phi import plots
 from animatry.phi._iit4.cuts import SEVERED, Block, IIT4Cut, check_partition, describe
-from animatry.phi._iit4.effort import MODEST, Effort
 from animatry.phi._iit4.inspection import IIT4Inspection
 from animatry.phi._iit4.listing import Relations
 from animatry.phi._iit4.rules import LARGEST_PURVIEW, RULES
+from animatry.phi.effort import MODEST, Effort
 from animatry.phi.quantities import IIT4, IIT4_2026, IIT4_STRUCTURE, named
 from animatry.phi.substrate import Distinction, Units, bit_string
 from animatry.phi.ties import Allowance, PhiRange

@@ -8,12 +8,12 @@ import numpy as np
 from animatry.budget import Cost
 from animatry.phi._iit4 import winners
 from animatry.phi._iit4.candidate import Candidate, Specified
-from animatry.phi._iit4.effort import Effort
 from animatry.phi._iit4.relations import Distinctions, Sums
 from animatry.phi._iit4.rules import LARGEST_PURVIEW, LEAST_PHI
 from animatry.phi._iit4.sets import CAUSE, EFFECT
 from animatry.phi._iit4.ties import Choices, exceeds
 from animatry.phi._iit4.winners import Congruent
+from animatry.phi.effort import Effort
 from animatry.phi.ties import Allowance, PhiRange
 from animatry.phi.tpms import state_values
 from animatry.progress import Advance, Monitor

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from animatry.phi._iit4.effort import JOB_SECONDS
 from animatry.phi._iit4.relations import NO_CHOICES, Distinctions, Sums, sums_over_choices
 from animatry.phi._iit4.sets import TOLERANCE, Ints
+from animatry.phi.effort import JOB_SECONDS
 
 Size = float | Fraction
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from animatry.lanes.cache import kernel
 from animatry.phi._iit4.costs import structure_cost, table_sizes
-from animatry.phi._iit4.effort import JOB_SECONDS, Effort
 from animatry.phi._iit4.information import tabulate
 from animatry.phi._iit4.mechanisms import ENTRY, MECHANISM, PURVIEW, SIDE, find_winners
 from animatry.phi._iit4.sets import Bools, Floats, Ints, count, locate, starts
 from animatry.phi._iit4.sides import Sides
+from animatry.phi.effort import JOB_SECONDS, Effort
 from animatry.progress import Advance
 
 _ROWS_A_JOB = 1 << 15  # The room for winners that a job sets aside.

@@ -1,25 +1,47 @@
-"""Whether every unit of a system can influence every other."""
+"""Which units feed which, and the sets in which each can influence every other."""
+
+import numpy as np
 
 from animatry.lanes.cache import kernel
-from animatry.phi._subsets import Floats, Ints
+from animatry.phi._subsets import Bools, Floats, Ints
+from animatry.phi._subsets.masks import lowest, union
+
+_NOISE = 1e-13  # The relative change in a probability that rounding can explain.
 
 
 @kernel
-def strongly_connected(tpm: Floats, inputs: Ints) -> bool:
-    """Count only those of each unit's `inputs` on which its column of the TPM depends."""
+def wiring(tpm: Floats, allowed: Ints) -> Ints:
+    """For each unit, those of its `allowed` inputs on which its column of the TPM depends."""
     states, n = tpm.shape
-    ancestors = inputs.copy()
+    inputs = np.zeros(n, np.int64)
     for unit in range(n):
-        used = 0
         for sender in range(n):
-            for past in range(states):
-                used |= int(tpm[past, unit] != tpm[past ^ 1 << sender, unit]) << sender
-        ancestors[unit] = inputs[unit] & used | 1 << unit
-    common = states - 1
-    for via in range(n):
-        for unit in range(n):
-            if ancestors[unit] >> via & 1:
-                ancestors[unit] |= ancestors[via]
-    for unit in range(n):
-        common &= ancestors[unit]
-    return bool(common == states - 1)
+            for past in range(states if allowed[unit] >> sender & 1 else 0):
+                a, b = tpm[past, unit], tpm[past ^ 1 << sender, unit]
+                if abs(a - b) > _NOISE * min(a, 1 - a):
+                    inputs[unit] |= 1 << sender
+                    break
+    return inputs
+
+
+@kernel
+def strongly_connected(inputs: Ints, units: int) -> bool:
+    """Whether paths within a set, which is not empty, lead from each of its units to all others."""
+    ancestors = descendants = units & -units
+    while True:
+        before, rest = ancestors + descendants, units
+        ancestors |= union(inputs, ancestors) & units
+        while rest:
+            descendants |= rest & -rest if inputs[lowest(rest)] & descendants else 0
+            rest &= rest - 1
+        if ancestors + descendants == before:
+            return bool(ancestors & descendants == units)
+
+
+@kernel
+def connected_sets(inputs: Ints) -> Bools:
+    """Whether each set is strongly connected. A single unit is, and the empty set is not."""
+    found = np.zeros(1 << len(inputs), np.bool_)
+    for units in range(1, len(found)):
+        found[units] = strongly_connected(inputs, units)
+    return found

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from animatry.budget import duration
+from animatry.budget import GIGABYTES, HOURS, Budget
+from animatry.phi.costs import checked_cost
 from animatry.phi.quantities import named
-from animatry.phi.recordings.averages import as_recorded, time_averages
+from animatry.phi.recordings.averages import as_recorded, time_averages, visits
 from animatry.phi.recordings.estimate import Pool, estimate, unpooled
 from animatry.phi.recordings.groups import GroupResults
 from animatry.phi.recordings.influence import weakest_influence
@@ -46,7 +47,8 @@ def from_recording(
     surrogates: int = 59,
     resamples: int = 40,
     seed: Seed = 0,
-    hours: float = 1.0,
+    hours: float = HOURS,
+    gigabytes: float = GIGABYTES,
     workers: int | None = None,
     progress: bool = True,
     **options: Any,
@@ -64,10 +66,10 @@ def from_recording(
             "phase", or a function, as for `phi.surrogate`.
         surrogates: How many to make. With fewer than 19, no p can reach 0.05.
         resamples: How many times to resample blocks of transitions; 0 for no interval.
-        hours: Refuse the request if it is expected to take more CPU time than this.
+        hours, gigabytes: The CPU time and the memory that the call may be expected to take.
         options: Those of `estimate`, such as `channels`, `axes`, `lag`, `levels` and `pool`.
     """
-    quantity = named(measure)
+    quantity, budget = named(measure), Budget(hours, gigabytes)
     kinds.check(surrogate)
     if surrogates < 19 or resamples < 0 or resamples == 1:
         raise ValueError(
@@ -84,27 +86,30 @@ def from_recording(
     else:
         estimates = _each(recording, refusals, **options)
 
-    wanted, evaluations, cost = {}, 0, 0.0
+    wanted, loads = {}, []
     for group, found in estimates.items():
         if len(found.labels) < 2:
             raise ValueError("integration needs at least two channels")
         quantity.check_binary(found.sizes)
         with _noting(group, refusals):
             wanted[group] = None if state is None else _recorded(found, state)
-        visited = np.count_nonzero(found.canonical.occupancy) if state is None else 1
-        evaluations += (own := (1 + surrogates + resamples) * int(visited))
-        cost += own * quantity.seconds(len(found.canonical.labels))
+        weights = found.canonical.occupancy
+        if group in wanted and (only := wanted[group]):
+            weights = np.arange(len(weights)) == found.canonical_states[only.index]
+        loads += visits(
+            found.canonical.tpm, weights, found.canonical.sizes, 1 + surrogates + resamples
+        )
     channels = max((len(found.labels) for found in estimates.values()), default=0)
-    forecast = (
-        f"{evaluations:,} values of {quantity.title} for {channels} channels would take "
-        f"about {duration(cost)} of CPU time. To shorten that, choose fewer channels (--channels), "
-        "a single state (--state), no interval (--resamples 0) or IIT 4.0's φ_s (measure='iit4', "
-        "--iit 4)"
+    evaluations = int(sum(load.number for load in loads))
+    what = f"{evaluations:,} values of {quantity.title} for {channels} channels"
+    advice = (
+        "To shorten that, choose fewer channels (--channels), a single state (--state), no "
+        "interval (--resamples 0) or IIT 4.0's φ_s (measure='iit4', --iit 4)"
     )
-    if not cost <= 3600 * hours:
-        raise ValueError(f"{forecast}, or else raise hours= (--hours)")
-    if progress and cost > _WORTH_A_FORECAST:
-        print(f"{forecast}.", file=sys.stderr, flush=True)
+    budget.require(checked_cost(loads, quantity, budget), what, advice)
+    brief = Budget(_WORTH_A_FORECAST / 3600)
+    if progress and (cost := checked_cost(loads, quantity, brief)).seconds > _WORTH_A_FORECAST:
+        print(f"{what} would take {cost}. {advice}.", file=sys.stderr, flush=True)
 
     results = {}
     for group, only in wanted.items():
@@ -119,6 +124,7 @@ def from_recording(
                 seed,
                 workers,
                 progress,
+                budget,
             )
     if not results:
         group, error = next(iter(refusals.items()))
@@ -168,6 +174,7 @@ def _analyse(
     seed: Seed,
     workers: int | None,
     progress: bool,
+    budget: Budget,
 ) -> RecordingResult:
     canonical = found.canonical
     shifting, resampling, permuting = np.random.default_rng(seed).spawn(3)
@@ -184,7 +191,7 @@ def _analyse(
         always = np.eye(len(canonical.occupancy))[found.canonical_states[only.index]]
         models = [(tpm, always) for tpm, _ in models]
 
-    observed, *others = time_averages(models, measure, workers, progress, canonical.sizes)
+    observed, *others = time_averages(models, measure, workers, progress, canonical.sizes, budget)
     if only and math.isnan(observed.phi):
         raise only.unreachable()
     values = np.array([each.phi for each in others])

@@ -43,11 +43,6 @@ class Exact:
 
     def cost(self, labels: Sequence[str], length: int) -> Cost:
         quantity, n = quantities.named(self.name), len(labels)
-        if n > quantities.MAX_UNITS:
-            raise ValueError(
-                f"{self.title} is exact, and cannot be taken of {n} channels together. Choose "
-                'smaller sets= (--set), or a Gaussian measure such as measure="phi_star"'
-            )
         quantity.check_binary(sizes := self._sizes(n))
         states = math.prod(sizes)
         making = 3e-4 + n * length * (2e-9 if self.surrogate == "shift" else 3e-8)
@@ -69,7 +64,7 @@ class Exact:
         made = (canonical_surrogate(found, rng, self.surrogate) for _ in range(self.surrogates))
         models = [(found.canonical.tpm, found.canonical.occupancy)]
         models += [(each.tpm, each.occupancy) for each in made]
-        averages = time_averages(models, self.name, threads, False, found.sizes)
+        averages = time_averages(models, self.name, threads, False, found.sizes, self.budget)
         phi, *chance = (each.phi for each in averages)
         return _beside(phi, np.array(chance)) | {self.extra: found.coverage}
 

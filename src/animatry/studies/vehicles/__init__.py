@@ -76,9 +76,8 @@ class VehiclesStudy(Study):
 
     def unmet(self, settings: Mapping[str, Any]) -> str:
         fixed = settings["optimiser.name"] != "neat" and settings["controller.recurrent"]
-        if not (
-            fixed and 2 <= settings["controller.hidden"] <= settings["measures.phi.most_units"]
-        ):
+        most = settings["measures.phi.most_units"] or 5  # What the default budget always allows.
+        if not (fixed and 2 <= settings["controller.hidden"] <= most):
             return "a fixed, recurrent hidden layer that is small enough for Φ"
         if 0 not in settings["snapshots"] or min(settings["generations"], settings["keep"]) < 2:
             return "two or more individuals of generation 0 and of a later one"
