@@ -14,7 +14,6 @@ from animatry.lanes.cache import kernel, lean_helper
 from animatry.phi._iit4.sets import CAUSE, EFFECT, Floats, Ints, count
 
 _SAFE_EXPONENT = 900
-_CELLS = 1 << 20  # How many sets of atoms are counted at once.
 NO_CHOICES = np.empty((0, 3), np.int64)
 
 
@@ -54,31 +53,43 @@ class Distinctions(NamedTuple):
     def sums(self) -> Sums:
         return Sums(*sums_over_choices(*self, NO_CHOICES, 0, 1)[0].tolist())
 
-    def atoms(self) -> tuple[Ints, Ints, Ints]:
-        """The mechanisms that are distinctions, and the atoms of their causes and effects."""
-        n, (found,) = len(self.phis).bit_length() - 1, np.nonzero(self.causes * self.effects)
-        effects = self.effects[found]
-        return found, self.causes[found], effects & ~self.differ | (effects & self.differ) << n
-
     def census(self) -> tuple[int, list[int]]:
         """The number of self-relations, and `terms`: by inclusion and exclusion over the sets of
         shared atoms, there are Σ terms[h]·C(h, k) relations among k ≥ 2 distinctions."""
-        found, causes, effects = self.atoms()
-        atoms, early = (causes | effects)[:, None], np.arange(len(self.phis))
-        late = early[early & ~self.differ == 0] * len(early)
-        has_late = (atoms & late == late).astype(np.float32)
-        terms, step = np.zeros(len(found) + 1), max(1, _CELLS // len(late))
-        terms[-1] = 1  # This cancels the empty set.
-        for first in range(0, len(early), step):
-            some = early[first : first + step]
-            sharing = (atoms & some == some).T.astype(np.float32) @ has_late
-            signs = 2.0 * (np.bitwise_count(some[:, None] | late) & 1) - 1
-            terms += np.bincount(sharing.astype(np.intp).ravel(), signs.ravel(), len(terms))
-        return int(np.count_nonzero(causes & effects)), terms.astype(np.int64).tolist()
+        own, terms = _census(self.causes, self.effects, self.differ)
+        return own, terms.tolist()
 
     def relation_count(self) -> int:
         own, terms = self.census()
         return own + sum(term * ((1 << h) - h - 1) for h, term in enumerate(terms) if term)
+
+
+@kernel
+def _census(causes: Ints, effects: Ints, differ: int) -> tuple[int, Ints]:
+    sets, own, found = len(causes), 0, 0
+    terms, sharing = np.empty(sets + 1, np.int64), np.empty(sets, np.int64)
+    for mechanism in range(sets):
+        terms[mechanism] = 0
+        found += causes[mechanism] != 0 and effects[mechanism] != 0
+        own += causes[mechanism] & effects[mechanism] & ~differ != 0
+    terms[found] = 1  # This cancels the empty set.
+    # A set of atoms is some `early` ones of the cause state, and some `late` ones of the other.
+    for late in range(differ + 1):
+        if late & ~differ:
+            continue
+        for early in range(sets):
+            sharing[early] = 0
+        for mechanism in range(sets):
+            cause, effect = causes[mechanism], effects[mechanism]
+            if cause and effect and effect & late == late:
+                sharing[cause | effect & ~differ] += 1
+        for unit in range(count(sets - 1)):
+            for early in range(sets):
+                if not early >> unit & 1:
+                    sharing[early] += sharing[early | 1 << unit]
+        for early in range(sets):
+            terms[sharing[early]] += 1 if (count(early) + count(late)) & 1 else -1
+    return own, terms[: found + 1]
 
 
 @kernel
