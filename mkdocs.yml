@@ -28,6 +28,7 @@ nav:
           - integration.md
       - Φ and causes:
           - phi.md
+          - iit4.md
           - phi-from-recordings.md
           - surveys.md
           - reading-files.md

@@ -9,6 +9,7 @@ import pytest
     "page",
     [
         "phi.md",
+        "iit4.md",
         "actual-causation.md",
         "grains.md",
         "phi-from-recordings.md",

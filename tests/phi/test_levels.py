@@ -116,6 +116,9 @@ def test_more_than_eight_channels_are_counted():
     assert phi.estimate(values).transitions.tolist() == (states[:-1] * 512 + states[1:]).tolist()
     with pytest.raises(OverBudget, match=r"9 channels.*fewer levels=.*gigabytes="):
         phi.estimate(values, levels=4)
+    # One value of φ_s for each surrogate is quick, but the test of influence is not.
+    with pytest.raises(OverBudget):
+        phi.from_recording(values, state=values[0], hours=0.005, **QUICK)
 
 
 @pytest.mark.parametrize(

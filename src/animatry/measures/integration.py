@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -19,7 +20,7 @@ from animatry.measures.stillness import constant_neurons, still_neurons
 from animatry.phi.costs import checked_cost
 from animatry.phi.quantities import named
 from animatry.phi.recordings.averages import time_averages, visits
-from animatry.phi.recordings.binarise import levels
+from animatry.phi.recordings.binarise import level_of, levels, rows_of
 
 Floats = NDArray[np.float64]
 _VALUES_AT_ONCE = 4_000_000  # bounds the memory of a recording
@@ -50,6 +51,9 @@ class Phi(Measure):
     """Which episodes make the test run, counting from 0."""
     steps: int | None = Field(None, ge=2)
     """The length of the test run, if not the task's."""
+    levels: int = Field(2, ge=2, le=256)
+    """How many levels, with equal shares of its time, each neuron's activity is cut into. More
+    than two need a measure of IIT 4.0."""
     margin: float = Field(1e-6, ge=0)
     """Activity within this of a neuron's median is tied with it, and joins the smaller side."""
     settling: Literal["left_out", "kept"] = "left_out"
@@ -88,6 +92,14 @@ class Phi(Measure):
         by_size = isinstance(given, dict) and given.get("most_units") is not None
         return {"hours": _HOURS_BY_SIZE} | given if by_size else given
 
+    @model_validator(mode="after")
+    def _only_iit4_takes_more_levels(self) -> "Phi":
+        if self.levels > 2 and self.measure == "iit3":
+            raise ValueError(
+                f'IIT 3.0 takes only two levels, not {self.levels}: use measure = "iit4"'
+            )
+        return self
+
     def columns(self, name: str) -> list[str]:
         coverage = [] if self.tpm == "interventional" else [f"{name}_coverage"]
         return [f"{name}_{self.measure}", *coverage]
@@ -108,7 +120,7 @@ class Phi(Measure):
         if self._test_run(task).duration < 2:
             raise ValueError("Φ needs a transition, and this task's episodes have a single step")
         size = max(map(len, recurrent_parts(first)), default=0)
-        states = min(2.0 ** min(size, 64), self._test_run(task).duration * len(self.episodes))
+        states = min(self._states(size), self._test_run(task).duration * len(self.episodes))
         states = 1 if self.state in ("frequent", "last") else states
         typical = Cost(states * named(self.measure).seconds(size))
         by_size = self.most_units is not None
@@ -130,11 +142,14 @@ class Phi(Measure):
     def _budget(self) -> Budget:
         return Budget(self.hours, self.gigabytes)
 
+    def _states(self, size: int) -> float:
+        return float(min(self.levels**size, 2**64))
+
     def _within_reach(self, size: int) -> bool:
         """Whether the limits allow so much as the TPM of a part of this size."""
-        states = 2.0 ** min(size, 64)
+        states = self._states(size)
         tried = self.contexts * size * states if self.tpm == "interventional" else 0
-        making = Cost(2e-8 * (tried + states**2), 32 * states**2)
+        making = Cost(2e-8 * (tried + states**2), 48 * states**2)
         return size <= (self.most_units or size) and self._budget.allows(making)
 
     def _test_run(self, task: Task) -> Task:
@@ -164,13 +179,19 @@ class Phi(Measure):
     def counted(
         self, part: Sequence[int], trials: list[Floats], thresholds: Floats | None = None
     ) -> phi.Estimate:
-        """The transitions of some neurons."""
+        """The transitions of some neurons: between their `levels` if their medians are given, and
+        otherwise between on and off."""
         activity = phi.Recording([trial[:, part] for trial in trials], tuple(map(str, part)))
-        if thresholds is None:
-            estimate = phi.estimate(activity, margin=self.margin, unseen=self.unseen)
+        # With more levels, it is still the split at the median that says which neurons settle.
+        in_levels = self.levels > 2 and thresholds is not None
+        count = partial(phi.estimate, activity, unseen=self.unseen, gigabytes=self.gigabytes)
+        if in_levels:
+            estimate = count(levels=self.levels, margin=self.margin)
         else:
-            estimate = phi.estimate(activity, threshold=thresholds, unseen=self.unseen)
-        if self.settling == "kept":
+            estimate = (
+                count(margin=self.margin) if thresholds is None else count(threshold=thresholds)
+            )
+        if self.settling == "kept" or in_levels:
             return replace(estimate, settled=np.zeros_like(estimate.settled))
         return estimate
 
@@ -192,7 +213,6 @@ class Phi(Measure):
             return _UNDEFINED
         activity = np.concatenate(trials)
         thresholds = levels(list(activity.T), "median", self.margin)
-        above = activity > thresholds
         constant = self.left_out(network, trials, thresholds)
         if any(neuron in constant for part in parts for neuron in part):
             parts = recurrent_parts(network, without=constant)
@@ -204,9 +224,10 @@ class Phi(Measure):
             recorded = self.counted(part, trials, thresholds[part])
             estimate = recorded.canonical
             if self.tpm == "interventional":
-                active = above[:, part] != recorded.rest
+                split = map(level_of, recorded.samples, rows_of(recorded.thresholds))
+                active = recorded.upright(np.column_stack(list(split)))
                 tpm = interventional_tpm(
-                    network, part, trials, active, self.contexts, constant, seed
+                    network, part, trials, active, self.contexts, constant, seed, recorded.sizes
                 )
             else:
                 if self.tpm == "surrogate":
@@ -220,7 +241,8 @@ class Phi(Measure):
     def _counted_tpm(self, estimate: phi.Estimate) -> Floats:
         if self.divide_by == "row":
             return estimate.tpm
-        seen = estimate.counts.sum(axis=1, keepdims=True) / estimate.counts.sum()
+        seen = estimate.counts.sum(axis=1) / estimate.counts.sum()
+        seen = seen.reshape(-1, *[1] * estimate.after_unseen.ndim)
         return np.asarray(seen * estimate.tpm + (1 - seen) * estimate.after_unseen)
 
     def _over_states(self, tpm: Floats, estimate: phi.Estimate) -> float:
@@ -229,10 +251,12 @@ class Phi(Measure):
             weights = (weights == weights.max()).astype(float)
         if self.state == "last":
             weights = np.eye(len(weights))[estimate.transitions[-1] % len(weights)]
-        budget = self._budget
-        if not budget.allows(checked_cost(visits(tpm, weights), named(self.measure), budget)):
+        budget, sizes = self._budget, estimate.sizes
+        if not budget.allows(
+            checked_cost(visits(tpm, weights, sizes), named(self.measure), budget)
+        ):
             return np.nan
-        [average] = time_averages([(tpm, weights)], self.measure, 1, False, budget=budget)
+        [average] = time_averages([(tpm, weights)], self.measure, 1, False, sizes, budget)
         return float(np.fmax.reduce(average.per_state)) if self.state == "greatest" else average.phi
 
 

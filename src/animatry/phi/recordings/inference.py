@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from animatry.budget import GIGABYTES, HOURS, Budget
+from animatry.budget import GIGABYTES, HOURS, Budget, Cost
 from animatry.phi.costs import checked_cost
 from animatry.phi.quantities import named
 from animatry.phi.recordings.averages import as_recorded, time_averages, visits
 from animatry.phi.recordings.estimate import Pool, estimate, unpooled
 from animatry.phi.recordings.groups import GroupResults
-from animatry.phi.recordings.influence import weakest_influence
+from animatry.phi.recordings.influence import influence_cost, weakest_influence
 from animatry.phi.recordings.result import RecordingResult
 from animatry.phi.recordings.surrogates import canonical_surrogate
 from animatry.phi.recordings.transitions import (
@@ -106,9 +106,13 @@ def from_recording(
         "To shorten that, choose fewer channels (--channels), a single state (--state), no "
         "interval (--resamples 0) or IIT 4.0's φ_s (measure='iit4', --iit 4)"
     )
-    budget.require(checked_cost(loads, quantity, budget), what, advice)
+    testing = sum((influence_cost(found.canonical) for found in estimates.values()), Cost())
+    budget.require(checked_cost(loads, quantity, budget) + testing, what, advice)
     brief = Budget(_WORTH_A_FORECAST / 3600)
-    if progress and (cost := checked_cost(loads, quantity, brief)).seconds > _WORTH_A_FORECAST:
+    if (
+        progress
+        and (cost := checked_cost(loads, quantity, brief) + testing).seconds > _WORTH_A_FORECAST
+    ):
         print(f"{what} would take {cost}. {advice}.", file=sys.stderr, flush=True)
 
     results = {}

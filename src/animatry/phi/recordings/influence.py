@@ -4,12 +4,14 @@ A system is integrated only if it does. Channels that are coupled one way have Î
 estimate can exceed that of shifted channels, in which there is no coupling at all.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from animatry.budget import Cost
 from animatry.phi.recordings.binarise import few_values
 from animatry.phi.recordings.gates import are_gates
 from animatry.phi.recordings.mixing import Untestable, links
@@ -70,6 +72,16 @@ def weakest_influence(found: Estimate, rng: np.random.Generator, advance: Advanc
     )
     weakest = cuts[np.argmax(strict)]
     return Influence(weakest, min(max(strict), 1.0), min(max(signed), 1.0), remark=remark)
+
+
+def influence_cost(found: Estimate) -> Cost:
+    """That of the permutations, which fill a table for every cut. The other test is quick."""
+    states = len(found.states)
+    if len(found.labels) < 2 or not _discrete(found):
+        return Cost()
+    cells = _PERMUTATIONS * states * (math.prod(size + 1 for size in found.sizes) - states)
+    largest = _PERMUTATIONS * states**2 / min(found.sizes)
+    return Cost(7e-8 * cells + 3e-5 * states * 2 ** len(found.labels), 20 * largest)
 
 
 def _discrete(found: Estimate) -> bool:
