@@ -17,13 +17,20 @@ import numpy as np
 
 from animatry import phi
 
+
+def with_links(*given):
+    """An account lists its links when they are first read, which is part of the time."""
+    account = phi.actual(*given, workers=1)
+    return account.causes + account.effects
+
+
 CALLS = {
-    "account": lambda *given: phi.actual(*given, workers=1),
+    "account": with_links,
     "irreducibility": lambda *given: phi.actual(*given, workers=1).irreducibility(),
     "nexus": lambda *given: phi.nexus(*given, workers=1),
 }
 VALUES = {
-    "account": lambda found: found.cause_alpha + found.effect_alpha,
+    "account": lambda links: sum(link.alpha for link in links),
     "irreducibility": lambda found: found.both,
     "nexus": lambda found: found.nexus.big_alpha if found.nexus else 0,
 }
@@ -61,11 +68,6 @@ def pyphi_seconds(python, name, transitions):
     return seconds.mean()
 
 
-def with_links(*given):
-    account = phi.actual(*given, workers=1)
-    return account.causes, account.effects
-
-
 def duration(seconds):
     unit, scale = next(
         pair for pair in (("s", 1), ("ms", 1e3), ("µs", 1e6)) if seconds * pair[1] >= 1
@@ -88,16 +90,15 @@ def main():
     parser.add_argument("--pyphi", metavar="PYTHON")
     python = parser.parse_args().pyphi
 
-    table("Call", "Dense units", "CPU time", "With every link read", "PyPhi", "Times faster")
+    table("Call", "Dense units", "CPU time", "PyPhi", "Times faster")
     for name, sizes in SIZES.items():
         for n, (count, shared) in sizes.items():
             transitions, peer = dense_transitions(n, count), ("", "")
             ours = cpu_seconds(CALLS[name], transitions)
-            read = duration(cpu_seconds(with_links, transitions)) if name == "account" else ""
             if python and shared:
                 theirs = pyphi_seconds(python, name, transitions[:shared])
                 peer = duration(theirs), f"{theirs / ours:,.0f}"
-            row(name, n, duration(ours), read, *peer)
+            row(name, n, duration(ours), *peer)
 
     table("Batch", "Wall time on one core", "On all cores")
     for n, count in (4, 10_000), (6, 2000), (8, 100):

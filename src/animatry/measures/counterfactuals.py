@@ -95,7 +95,7 @@ class Counterfactuals:
             self._update = lambda states, stimuli: step(states[None], stimuli)[0]
             first, states = np.zeros(neurons), trials
             self._lagged = np.unique(links.source[links.delayed & (links.source < inputs)]).tolist()
-            others = {f"{task.inputs[i]}, delayed": range(i, i + 1) for i in self._lagged}
+            others = {f"{task.inputs[i]} (delayed)": range(i, i + 1) for i in self._lagged}
         else:
             stepper = controller.start()
             self._update, self._stepper = stepper.advance, stepper if stepper.noisy else None

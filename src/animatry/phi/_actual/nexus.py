@@ -107,7 +107,8 @@ class Nexus(Result):
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw a bar for each of the greatest parts."""
         rows = [(f"{x} → {y}", value, "") for x, y, value in self._named()]
-        title = f"The greatest {len(rows)} of {len(self._values):,} irreducible parts"
+        some = f": the greatest {_SHOWN} of {len(self._values):,}" * (len(self._values) > _SHOWN)
+        title = f"Irreducible parts{some}"
         return plots.bars({"": rows}, title, "𝒜", "sources → targets", ax)
 
     def _named(self) -> list[tuple[str, str, float]]:
