@@ -9,8 +9,7 @@ from typing import Any
 
 import typer
 
-from animatry.cli import experiments, parts
-from animatry.cli.phi import phi
+from animatry.cli import experiments, parts, phi
 from animatry.cli.stopping import stoppable
 from animatry.cli.survey import survey
 
@@ -52,9 +51,10 @@ def _telling(command: Callable[..., None]) -> Callable[..., None]:
 
 for _command in (
     *(experiments.reproduce, experiments.run, experiments.report),
-    *(parts.new, parts.check, parts.replay, parts.export, phi, survey),
+    *(parts.new, parts.check, parts.replay, parts.export, survey),
 ):
     app.command()(_telling(_command))
+app.add_typer(phi.commands(_telling), name="phi")
 
 
 def main() -> None:

@@ -1,0 +1,105 @@
+"""The options that limit a call and say where its result goes, and what is done for them."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from animatry.cli.phi.options import flag, option, refuse
+from animatry.cli.recordings import given
+
+if TYPE_CHECKING:
+    from animatry.result import Result
+
+_LIMITS, _OUTPUT = "Limits", "Output"
+_VERDICTS = {
+    True: "That is within the budget.",
+    False: "That is over the budget, which --hours and --gigabytes can raise.",
+    None: "Only the work itself can show how much more.",
+}
+Workers = Annotated[int | None, option("N", "Threads; by default one a core.", section=_LIMITS)]
+Estimate = Annotated[bool, flag("--estimate", "Only say what the call would take.", _LIMITS)]
+
+
+@dataclass(frozen=True)
+class Limits:
+    hours: Annotated[
+        float | None, option("X", "The most CPU time; by default 1.", section=_LIMITS)
+    ] = None
+    gigabytes: Annotated[
+        float | None, option("X", "The most memory; by default 4.", section=_LIMITS)
+    ] = None
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        return given(hours=self.hours, gigabytes=self.gigabytes)
+
+
+@dataclass
+class Answer:
+    """A result, which is the one that is drawn, with any more JSON and text around it."""
+
+    result: "Result"
+    extra: dict[str, Any] = field(default_factory=dict)
+    after: Sequence[str] = ()
+    before: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Output:
+    as_json: Annotated[bool, flag("--json", "Print JSON.", _OUTPUT)] = False
+    plot: Annotated[Path | None, option("FILE", "Save a picture.", section=_OUTPUT)] = None
+
+    def __post_init__(self) -> None:
+        """A picture that cannot be saved is refused before the work, which may take an hour."""
+        if self.plot:
+            from matplotlib.backend_bases import FigureCanvasBase
+
+            kinds = FigureCanvasBase.get_supported_filetypes()
+            if self.plot.suffix and self.plot.suffix[1:].lower() not in kinds:
+                raise ValueError(f"--plot cannot write {self.plot.suffix}: use .png, .pdf or .svg")
+            if not self.plot.parent.is_dir():
+                raise ValueError(f"--plot cannot write in {self.plot.parent}: it is no folder")
+
+    def show(self, found: "Result | Answer", loss: float | None = None) -> None:
+        """`loss` is what factorising the TPM cost, if that was asked for."""
+        answer = found if isinstance(found, Answer) else Answer(found)
+        extra, texts = answer.extra, [*answer.before, str(answer.result), *answer.after]
+        if loss is not None:
+            extra = {"factorisation_loss": loss} | extra
+            texts.append(
+                f"Factorising moved a row of the TPM by up to {loss:.6g} in total variation."
+            )
+        if self.plot:
+            import matplotlib
+
+            matplotlib.use("agg")
+            figure: Any = answer.result.plot().figure
+            figure.savefig(self.plot, dpi=150)
+        typer.echo(answer.result.to_json(**extra) if self.as_json else "\n\n".join(texts))
+
+    def answer(
+        self,
+        call: "Callable[..., Result | Answer]",
+        limits: Limits,
+        estimate: bool,
+        loss: float | None = None,
+    ) -> None:
+        """Show what the call gives within the limits, or else only what it would take."""
+        if not estimate:
+            self.show(call(**limits.keywords), loss)
+            return
+        from animatry.budget import Budget, forecast
+
+        refuse("has nothing to draw with --estimate", plot=self.plot)
+        budget = Budget(**limits.keywords)
+        cost, at_least = forecast(call)
+        allowed = budget.allows(cost) and (None if at_least else True)
+        if self.as_json:
+            data = {"seconds": cost.seconds, "gigabytes": cost.size / 1e9, "at_least": at_least}
+            typer.echo(json.dumps({"measure": "estimate", **data, "within_budget": allowed}))
+            return
+        typer.echo(f"This would take {cost}{' or more' * at_least}. {_VERDICTS[allowed]}")

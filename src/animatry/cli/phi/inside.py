@@ -1,0 +1,123 @@
+"""`animatry phi mechanism`, `cut` and `relations`: the parts from which Φ is made."""
+
+from typing import Annotated, Any
+
+from animatry.cli.phi.answers import Answer, Limits, Output
+from animatry.cli.phi.networks import Cm, Network, Sizes, Source
+from animatry.cli.phi.options import (
+    Nodes,
+    Rule,
+    State,
+    Theory,
+    one_of,
+    option,
+    pair_of,
+    refuse,
+    state_of,
+)
+from animatry.cli.recordings import given, items
+
+Senders = Annotated[
+    str | None, option("UNITS", "Sever the connections from these units to the others.")
+]
+Blocks = Annotated[
+    list[str] | None,
+    option(
+        "UNITS:SIDE",
+        "In place of --senders, a block of an IIT 4.0 partition with what it loses: A,B:inputs, "
+        "outputs or both. Repeat it for each block.",
+    ),
+]
+
+
+def mechanism(
+    *,
+    state: State,
+    units: Annotated[str, option("UNITS", 'The mechanism, such as A,B; "" for none.', "--units")],
+    cause: Annotated[str | None, option("UNITS", "A purview in the past.")] = None,
+    effect: Annotated[str | None, option("UNITS", "Or a purview in the future.")] = None,
+    theory: Theory,
+    nodes: Nodes = None,
+    senders: Senders = None,
+    block: Blocks = None,
+    source: Source,
+    cm: Cm = None,
+    sizes: Sizes = None,
+    limits: Limits,
+    output: Output,
+) -> None:
+    """A mechanism's repertoire and minimum partition."""
+    direction, purview = one_of(cause=cause, effect=effect)
+    network = source.for_measure(theory.name, cm, sizes)
+    inside = _inspected(network, state, nodes, theory.name, limits, senders, block or None)
+    request = direction, units, purview
+    information = inside.information(*request)
+    found = inside.minimum_partition(*request) if units else inside.repertoire(*request)
+    sentence = f"The {direction} information is {information:.6f}."
+    output.show(Answer(found, {"information": information}, [sentence]), network.loss)
+
+
+def cut(
+    *,
+    state: State,
+    senders: Senders = None,
+    block: Blocks = None,
+    theory: Theory,
+    nodes: Nodes = None,
+    source: Source,
+    cm: Cm = None,
+    sizes: Sizes = None,
+    limits: Limits,
+    output: Output,
+) -> None:
+    """A system under a cut of your choosing."""
+    one_of(senders=senders, block=block or None)
+    network = source.for_measure(theory.name, cm, sizes)
+    severed = _inspected(network, state, nodes, theory.name, limits, senders, block or None)
+    output.show(severed, network.loss)
+
+
+def relations(
+    *,
+    state: State,
+    degree: Annotated[int, option("N", "The most distinctions in one; by default 2.")] = 2,
+    nodes: Nodes = None,
+    rule: Rule = None,
+    source: Source,
+    sizes: Sizes = None,
+    limits: Limits,
+    output: Output,
+) -> None:
+    """IIT 4.0's relations between distinctions."""
+    from animatry import phi
+
+    network = source.for_measure("iit4_structure", None, sizes)
+    options = network.keywords | limits.keywords | given(ties=rule)
+    result = phi.iit4(network.tpm, state_of(state), items(nodes), **options)
+    output.show(result.relations(degree), network.loss)
+
+
+def _inspected(
+    network: Network,
+    state: str,
+    nodes: str | None,
+    measure: str,
+    limits: Limits,
+    senders: str | None,
+    blocks: list[str] | None,
+) -> Any:
+    """The system, under any cut that was given."""
+    from animatry import phi
+
+    if measure == "iit3":
+        refuse("is for IIT 4.0 only: give --senders", block=blocks)
+    system = network.tpm, state_of(state)
+    options = network.keywords | limits.keywords | {"nodes": items(nodes), "measure": measure}
+    if senders is None and blocks is None:
+        return phi.inspect(*system, **options)
+    _, severed = one_of(senders=senders, block=blocks)
+    if blocks:
+        severed = [pair_of(block, "--block", "A,B:inputs") for block in blocks]
+    # A cut under IIT 4.0 is judged by the states that the intact system specifies.
+    intact: Any = (phi.inspect if measure == "iit3" else phi.iit4)(*system, **options)
+    return intact.under_cut(severed)
