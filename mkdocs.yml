@@ -34,6 +34,7 @@ nav:
           - reading-files.md
           - actual-causation.md
           - grains.md
+          - phi-command.md
           - from-pyphi.md
   - Studies:
       - studies.md

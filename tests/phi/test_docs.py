@@ -12,6 +12,7 @@ import pytest
         "iit4.md",
         "actual-causation.md",
         "grains.md",
+        "from-pyphi.md",
         "phi-from-recordings.md",
         "reading-files.md",
         "surveys.md",

@@ -87,8 +87,13 @@ class Output:
         limits: Limits,
         estimate: bool,
         loss: float | None = None,
+        shown: Callable[..., object] | None = None,
     ) -> None:
-        """Show what the call gives within the limits, or else only what it would take."""
+        """Show what the call gives within the limits, or else only what it would take.
+
+        Args:
+            shown: A call that showing the result entails, and that an estimate must add.
+        """
         if not estimate:
             self.show(call(**limits.keywords), loss)
             return
@@ -97,6 +102,8 @@ class Output:
         refuse("has nothing to draw with --estimate", plot=self.plot)
         budget = Budget(**limits.keywords)
         cost, at_least = forecast(call)
+        if shown:
+            cost += forecast(shown)[0]
         allowed = budget.allows(cost) and (None if at_least else True)
         if self.as_json:
             data = {"seconds": cost.seconds, "gigabytes": cost.size / 1e9, "at_least": at_least}

@@ -94,6 +94,7 @@ def intrinsic(
     rule: Rule = None,
     source: Source,
     limits: Limits,
+    workers: Workers = None,
     estimate: Estimate = False,
     output: Output,
 ) -> None:
@@ -101,7 +102,7 @@ def intrinsic(
     from animatry import phi
 
     history, units, network = list(map(state_of, state)), _parts(unit, "on") or [], source.read()
-    options = network.keywords | given(measure=measure, ties=rule)
+    options = network.keywords | given(measure=measure, ties=rule, workers=workers)
     call = partial(phi.intrinsic, network.tpm, history, units, **options)
     output.answer(call, limits, estimate, network.loss)
 
@@ -135,17 +136,18 @@ def best_grain(
         refuse("is for --by phi only", cm=cm, over=over, steps=steps)
     if over in (None, "groups"):
         refuse("needs --over boxes or --over both", steps=steps)
+    options = given(state=None if state is None else state_of(state), nodes=items(nodes))
+    micro = None
     if by == "phi":
         network = source.connected(cm)
-        network.keywords["factorise"] = source.factorise
+        micro = partial(phi.major_complex, network.tpm, **network.keywords, **options)
+        options["factorise"] = source.factorise
     else:
         network = source.read(joint=by == "ei" and not source.factorise)
-    options = given(state=None if state is None else state_of(state), nodes=items(nodes), over=over)
-    options |= given(steps=steps and numbers(steps, "--steps"), largest=largest, workers=workers)
-    call = partial(
-        phi.best_grain, network.tpm, by=by, top=top or None, **network.keywords | options
-    )
-    output.answer(call, limits, estimate, network.loss)
+    options |= given(over=over, steps=None if steps is None else numbers(steps, "--steps"))
+    options |= network.keywords | given(largest=largest, workers=workers)
+    call = partial(phi.best_grain, network.tpm, by=by, top=top or None, **options)
+    output.answer(call, limits, estimate, network.loss, micro)
 
 
 def _parts(texts: list[str] | None, default: str) -> list[dict[str, Any]] | None:

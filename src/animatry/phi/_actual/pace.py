@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from animatry.budget import GIGABYTES, HOURS, Budget, Cost
 from animatry.machine import cores
+from animatry.phi.effort import Effort
 from animatry.progress import Advance, Monitor, ignore
 
 T = TypeVar("T")
@@ -67,12 +68,8 @@ QUIET = Pace()
 
 
 @dataclass(frozen=True)
-class Means:
-    """What a call may use: its budget, its threads and a progress bar."""
-
-    budget: Budget
-    workers: int | None = None
-    progress: bool = True
+class Means(Effort):
+    """An effort that can set the pace of its work."""
 
     @classmethod
     def of(
@@ -82,8 +79,6 @@ class Means:
         workers: int | None = None,
         progress: bool = True,
     ) -> "Means":
-        if workers is not None and workers < 1:
-            raise ValueError(f"workers must be at least 1, not {workers}")
         return cls(Budget(hours, gigabytes), workers, progress)
 
     def raised(self, hours: float | None, gigabytes: float | None) -> "Means":

@@ -10,12 +10,14 @@ from numpy.typing import ArrayLike
 
 from animatry.budget import GIGABYTES, HOURS, Budget, Cost
 from animatry.phi import _iit4
+from animatry.phi._iit4.rules import LARGEST_PURVIEW, check_rule
 from animatry.phi._macro import information, intrinsic
 from animatry.phi._macro.cut_search import CutSearch
 from animatry.phi._macro.grains import checked_grain, checked_intrinsic
-from animatry.phi._macro.threads import check_workers, spans, spread
+from animatry.phi._macro.threads import spans, spread
 from animatry.phi.batches import _is_one_tpm, _listed
-from animatry.phi.quantities import IIT3, QUANTITIES, Quantity
+from animatry.phi.effort import Effort
+from animatry.phi.quantities import IIT3, IIT4_STRUCTURE, QUANTITIES, Quantity
 from animatry.phi.substrate import UnreachableState, system
 from animatry.phi.tpms import Floats
 from animatry.progress import Advance, Monitor
@@ -29,6 +31,11 @@ class _Item(NamedTuple):
 
 _Maker = Callable[[Any, Any], _Item]  # From a TPM and a state.
 _UNREACHABLE = _Item(Cost(), lambda _: np.nan)
+_KEYWORDS = {
+    "ei": ("groups",),
+    IIT3.name: ("cm", "nodes", "groups", "boxes", "steps", "factorise"),
+    IIT4_STRUCTURE.name: ("units", "ties"),
+}
 
 
 def grain_batch(
@@ -51,17 +58,16 @@ def grain_batch(
         measure: "iit3" for the Φ of `macro`; "iit4", "iit4_2026" or "iit4_structure" for those of
             `intrinsic`; or "ei" for `effective_information`, which takes no states.
         grain: That call's own keywords: `cm`, `nodes`, `groups`, `boxes`, `steps` and `factorise`;
-            `units`; or `groups`.
+            `units`, and for the structure `ties`; or `groups`.
     """
-    budget, tables = Budget(hours, gigabytes), _listed(tpms, "tpms")
-    check_workers(workers)
+    effort, tables = Effort(Budget(hours, gigabytes), workers, progress), _listed(tpms, "tpms")
+    budget = effort.budget
     if measure not in ("ei", *QUANTITIES):
         raise ValueError(f"the measure must be one of ei, {', '.join(QUANTITIES)}, not {measure!r}")
     if (states is None) != (measure == "ei"):
         raise ValueError('every measure needs states, except "ei", which takes none')
-    keys = {"ei": ("groups",), IIT3.name: ("cm", "nodes", "groups", "boxes", "steps", "factorise")}
     for key in (key for key, value in grain.items() if value is not None):
-        if key not in (taken := keys.get(measure, ("units",))):
+        if key not in (taken := _KEYWORDS.get(measure, ("units",))):
             raise ValueError(f"measure={measure!r} takes {', '.join(taken)}, but not {key}")
 
     listed: list[Any] = [None] * len(tables) if states is None else _listed(states, "states")
@@ -74,7 +80,7 @@ def grain_batch(
     elif measure == IIT3.name:
         make = _integrated(grain, labels, budget)
     else:
-        make = _intrinsic(grain, labels, QUANTITIES[measure])
+        make = _intrinsic(grain, labels, QUANTITIES[measure], budget)
     items, total = [], Cost()
     for position, pair in enumerate(zip(tables, listed, strict=True)):
         try:
@@ -82,7 +88,8 @@ def grain_batch(
         except UnreachableState:
             items.append(_UNREACHABLE)
         except ValueError as error:
-            raise type(error)(f"item {position} of the batch: {error}") from None
+            error.args = (f"item {position} of the batch: {error}",)
+            raise
         total += items[-1].cost
     budget.require(total, f"the batch of {len(items):,}", "Give fewer items, or a coarser grain")
     return _values(items, total.seconds, workers, progress)
@@ -130,7 +137,10 @@ def _integrated(given: dict[str, Any], labels: Sequence[str] | None, budget: Bud
     return make
 
 
-def _intrinsic(given: dict[str, Any], labels: Sequence[str] | None, quantity: Quantity) -> _Maker:
+def _intrinsic(
+    given: dict[str, Any], labels: Sequence[str] | None, quantity: Quantity, budget: Budget
+) -> _Maker:
+    check_rule(ties := given.get("ties") or LARGEST_PURVIEW)
     grain_of = cache(lambda names: checked_intrinsic(given.get("units", ()), names))
 
     def make(tpm: Any, history: Any) -> _Item:
@@ -139,7 +149,8 @@ def _intrinsic(given: dict[str, Any], labels: Sequence[str] | None, quantity: Qu
         past = intrinsic.window(past, grain)
 
         def value(advance: Advance) -> float:
-            return _iit4.value(intrinsic.macro_system(past, grain), quantity, advance)[0]
+            units = intrinsic.macro_system(past, grain)
+            return _iit4.value(units, quantity, advance, ties=ties, effort=Effort(budget))[0]
 
         return _Item(intrinsic.cost(len(past[-1].state), grain, quantity), value)
 

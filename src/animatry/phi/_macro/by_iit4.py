@@ -77,7 +77,7 @@ def _grain(pool: Pool, footprints: list[int], numbers: list[int], place: int) ->
 
 def _analyse(network: System, request: Request, grain: Grain) -> intrinsic.IntrinsicResult:
     with Monitor(IIT4.title, visible=request.progress) as monitor:
-        return intrinsic.analyse([network], grain, IIT4, request.budget, monitor.advance)
+        return intrinsic.analyse([network], grain, IIT4, request, monitor.advance)
 
 
 class _Census:

@@ -26,9 +26,10 @@ from animatry.phi._macro.layouts import (
     joined,
 )
 from animatry.phi._macro.ranking import BestGrain, Findings, Request, leaders
-from animatry.phi._macro.threads import JOB_SECONDS, spans, spread
+from animatry.phi._macro.threads import spans, spread
 from animatry.phi._macro.trials import Trials, new_trials
 from animatry.phi.complexes import major_complex
+from animatry.phi.effort import JOB_SECONDS
 from animatry.phi.substrate import System, Units, UnreachableState, check_reachable
 from animatry.progress import Monitor
 
@@ -161,7 +162,7 @@ def _grain(nodes: Units, layouts: Layouts, trials: Trials, place: int) -> Grain:
 
 def _analyse(network: System, request: Request, grain: Grain) -> integration.MacroResult:
     cuts = CutSearch(network.part(grain.nodes), grain, True, request.budget)
-    return integration.analyse(cuts, request.workers, request.progress)
+    return integration.analyse(cuts, request)
 
 
 def _micro(network: System, request: Request) -> float:
@@ -172,7 +173,14 @@ def _micro(network: System, request: Request) -> float:
 
 def _major_phi(network: System, request: Request) -> float:
     micro = network.tpm, network.state, network.cm, network.nodes
-    return major_complex(*micro, labels=network.labels, progress=request.progress).phi
+    return major_complex(
+        *micro,
+        labels=network.labels,
+        progress=request.progress,
+        workers=request.workers,
+        hours=request.budget.hours,
+        gigabytes=request.budget.gigabytes,
+    ).phi
 
 
 def _floor(finished: Numbers, top: int | None) -> int:

@@ -9,12 +9,11 @@ from numpy.typing import ArrayLike
 
 from animatry.budget import GIGABYTES, HOURS, Budget
 from animatry.phi import plots
-from animatry.phi._iit3.inspection import Concept
-from animatry.phi._iit3.result import IIT3Result
+from animatry.phi._iit3.inspection import Concept, IIT3Inspection
 from animatry.phi._iit3.severed import Cut
 from animatry.phi._macro.cut_search import CutSearch
 from animatry.phi._macro.grains import Grain, Parts, checked_grain
-from animatry.phi._macro.threads import check_workers
+from animatry.phi.effort import Effort
 from animatry.phi.substrate import System, Units, system
 from animatry.phi.tpms import Floats
 from animatry.progress import Monitor
@@ -49,6 +48,7 @@ class MacroResult(Result):
     cut: Cut | None
     tied: bool
     reason: str | None
+    _effort: Effort
 
     @property
     def nodes(self) -> Units:
@@ -66,7 +66,7 @@ class MacroResult(Result):
     @cached_property
     def concepts(self) -> tuple[Concept, ...]:
         """The intact system's concepts, in the numbers of the macro units."""
-        return IIT3Result(self.macro, self.phi, None, self.tied, self.reason).concepts
+        return IIT3Inspection(self.macro, effort=self._effort).concepts
 
     def cut_phis(
         self,
@@ -77,8 +77,8 @@ class MacroResult(Result):
         gigabytes: float = GIGABYTES,
     ) -> dict[Cut, float]:
         """The distance for every micro cut, by the mask of its senders; none without concepts."""
-        check_workers(workers)
-        search = CutSearch(self.system, self.grain, True, Budget(hours, gigabytes), every=True)
+        effort = Effort(Budget(hours, gigabytes), workers, progress)
+        search = CutSearch(self.system, self.grain, True, effort.budget, every=True)
         if not self.concepts:
             return {}
         with Monitor(TITLE, visible=progress) as monitor:
@@ -86,7 +86,6 @@ class MacroResult(Result):
         return {search.cut(mask): found[mask] for mask in range(1, len(found) - 1)}
 
     def to_dict(self) -> dict[str, Any]:
-        arrays = ("cause_repertoire", "effect_repertoire")
         return {
             "measure": self.measure,
             "quantity": TITLE,
@@ -100,10 +99,7 @@ class MacroResult(Result):
             "macro_state": self.macro_state,
             "macro_tpm": self.macro_tpm.tolist(),
             "cut": self.cut and self.cut._asdict(),
-            "concepts": [
-                vars(each) | {name: getattr(each, name).tolist() for name in arrays}
-                for each in self.concepts
-            ],
+            "concepts": [each.to_dict() for each in self.concepts],
         }
 
     def to_frame(self) -> "pd.DataFrame":
@@ -170,15 +166,15 @@ def macro(
         UnreachableState: If no state leads to the micro state, or to the macro state.
         DependentUnits: If the groups are not independent, unless `factorise`.
     """
-    check_workers(workers)
+    effort = Effort(Budget(hours, gigabytes), workers, progress)
     micro = system(tpm, state, cm, nodes, labels)
     grain = checked_grain(micro.nodes, micro.labels, groups, boxes, steps)
-    return analyse(CutSearch(micro, grain, factorise, Budget(hours, gigabytes)), workers, progress)
+    return analyse(CutSearch(micro, grain, factorise, effort.budget), effort)
 
 
-def analyse(search: CutSearch, workers: int | None, progress: bool) -> MacroResult:
-    with Monitor(TITLE, visible=progress) as monitor:
-        phi, mask, tied = search.least(workers, monitor.advance)
+def analyse(search: CutSearch, effort: Effort) -> MacroResult:
+    with Monitor(TITLE, visible=effort.progress) as monitor:
+        phi, mask, tied = search.least(effort.workers, monitor.advance)
     if mask:
         reason = None if phi else "the cut makes no difference"
     elif len(search.grain.nodes) > 1:
@@ -186,4 +182,4 @@ def analyse(search: CutSearch, workers: int | None, progress: bool) -> MacroResu
     else:
         reason = "a single unit cannot be cut"
     cut = search.cut(mask) if mask else None
-    return MacroResult(search.micro, search.grain, search.macro(), phi, cut, tied, reason)
+    return MacroResult(search.micro, search.grain, search.macro(), phi, cut, tied, reason, effort)

@@ -11,8 +11,10 @@ from numpy.typing import ArrayLike
 from animatry.budget import GIGABYTES, HOURS, Budget, Cost
 from animatry.phi import _iit4
 from animatry.phi._iit4.result import IIT4Result
+from animatry.phi._iit4.rules import LARGEST_PURVIEW, Rule, check_rule
 from animatry.phi._macro.grains import Grain, IntrinsicUnit, Parts, checked_intrinsic
-from animatry.phi.quantities import IIT3, IIT4_STRUCTURE, Quantity, named
+from animatry.phi.effort import Effort
+from animatry.phi.quantities import IIT3, Quantity, named
 from animatry.phi.substrate import (
     System,
     Units,
@@ -76,7 +78,9 @@ def intrinsic(
     units: Parts,
     *,
     measure: str = "iit4_structure",
+    ties: Rule = LARGEST_PURVIEW,
     labels: Sequence[str] | None = None,
+    workers: int | None = None,
     progress: bool = True,
     hours: float = HOURS,
     gigabytes: float = GIGABYTES,
@@ -97,13 +101,14 @@ def intrinsic(
     Raises:
         UnreachableState: If the history cannot happen, or no macro state leads to this one.
     """
-    quantity, budget = named(measure), Budget(hours, gigabytes)
+    quantity, effort = named(measure), Effort(Budget(hours, gigabytes), workers, progress)
+    check_rule(ties)
     if quantity is IIT3:
         raise ValueError('measure="iit3" is not part of IIT 4.0: call macro')
     past = checked_history(tpm, history, labels)
     grain = checked_intrinsic(units, past[-1].labels)
     with Monitor(quantity.title, visible=progress) as monitor:
-        return analyse(past, grain, quantity, budget, monitor.advance)
+        return analyse(past, grain, quantity, effort, monitor.advance, ties)
 
 
 def checked_history(
@@ -132,13 +137,18 @@ def cost(n: int, grain: Grain, quantity: Quantity) -> Cost:
 
 
 def analyse(
-    history: Sequence[System], grain: Grain, quantity: Quantity, budget: Budget, advance: Advance
+    history: Sequence[System],
+    grain: Grain,
+    quantity: Quantity,
+    effort: Effort,
+    advance: Advance,
+    ties: Rule = LARGEST_PURVIEW,
 ) -> IntrinsicResult:
     n, m = len(history[-1].state), len(grain.units)
-    what = f"the structure of {m} macro units among {n} micro units"
-    budget.require(cost(n, grain, IIT4_STRUCTURE), what, "Use fewer units or steps")
+    what = f"the {quantity.title} of {m} macro units among {n} micro units"
+    effort.budget.require(cost(n, grain, quantity), what, "Use fewer units or steps")
     read = tuple(each.part(grain.nodes) for each in window(history, grain))
-    found = _iit4.analyse(macro_system(read, grain), quantity, advance)
+    found = _iit4.analyse(macro_system(read, grain), quantity, advance, ties=ties, effort=effort)
     values = {each.name: getattr(found, each.name) for each in fields(found)}
     return IntrinsicResult(**values, grain=grain, history=read)
 

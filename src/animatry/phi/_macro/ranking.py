@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from animatry.budget import Budget, OverBudget
+from animatry.budget import OverBudget
 from animatry.phi import plots
 from animatry.phi._macro.grains import Grain
+from animatry.phi.effort import Effort
 from animatry.phi.substrate import Units
 from animatry.phi.tpms import Floats
 from animatry.result import Result, aligned, frame, number
@@ -25,13 +26,11 @@ QUANTITIES = {"phi": "IIT 3.0 Φ", "ei": "effective information", "iit4": "IIT 4
 _SHOWN = 20
 
 
-class Request(NamedTuple):
+@dataclass(frozen=True)
+class Request(Effort):
     """What every search is told, besides its network."""
 
-    top: int | None
-    budget: Budget
-    workers: int | None
-    progress: bool
+    top: int | None = None
 
 
 class Ranked(NamedTuple):
@@ -159,7 +158,7 @@ class BestGrain(Result):
     def __repr__(self) -> str:
         verdict = ", so no grain beats the micro level" * (self.emergence <= 0)
         if np.isnan(self.micro_value):
-            verdict = ", as the micro level is over the budget: raise hours= or gigabytes="
+            verdict = ", as the micro level is over the budget: raise hours= (--hours)"
         facts = [
             ("micro level", number(self.micro_value)),
             ("emergence", number(self.emergence) + verdict),

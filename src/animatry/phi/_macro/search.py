@@ -9,7 +9,6 @@ from animatry.phi._macro import by_ei, by_phi, information
 from animatry.phi._macro.grains import at_least_one
 from animatry.phi._macro.layouts import KINDS
 from animatry.phi._macro.ranking import QUANTITIES, BestGrain, Request
-from animatry.phi._macro.threads import check_workers
 from animatry.phi.substrate import system
 from animatry.signals.labels import Nodes, unit_labels
 
@@ -63,9 +62,8 @@ def best_grain(
         if given and by not in takers:
             raise ValueError(f"the search by {by} takes no {name}; that by {takers[0]} does")
     durations = _durations(steps, over)
-    check_workers(workers)
     top = None if top is None else at_least_one(top, "top")
-    request = Request(top, Budget(hours, gigabytes), workers, progress)
+    request = Request(Budget(hours, gigabytes), workers, progress, top)
     if by == "ei":
         table = information.checked_table(tpm)
         return by_ei.search(table, unit_labels(labels, information.count_units(table)), request)

@@ -1,18 +1,11 @@
 """Jobs whose kernels release the GIL, on as many cores as they are worth."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from animatry.machine import cores
+from animatry.phi.effort import JOB_SECONDS, Effort
 
 Job = TypeVar("Job")
-JOB_SECONDS = 0.05  # Between jobs, progress is shown and Ctrl-C is heard.
-
-
-def check_workers(workers: int | None) -> None:
-    if workers is not None and workers < 1:
-        raise ValueError(f"workers must be at least 1, not {workers}")
 
 
 def spread(
@@ -23,8 +16,8 @@ def spread(
         for job in jobs:
             perform(job)
         return
-    with ThreadPoolExecutor(min(workers or cores(), len(jobs))) as pool:
-        list(pool.map(perform, jobs))  # An exception cancels the jobs that have not begun.
+    with Effort(workers=workers).threads(len(jobs)) as each:
+        list(each(perform, jobs))
 
 
 def spans(count: int, seconds_each: float, setting_up: float = 0.0) -> list[slice]:
