@@ -248,6 +248,8 @@ def test_the_estimate_is_what_the_budget_is_held_against(line):
         ("tpm.csv --iit 4 --cm cm.csv", "--cm is for IIT 3.0 only"),
         ("tpm.csv --sizes 2", "--sizes is for IIT 4.0 only"),
         ("tpm.csv --rule least_phi", "--rule is for IIT 4.0 only"),
+        ("tpm.csv --iit 4 --rule least_phi", "--rule needs --state"),
+        ("tpm.csv --iit 4 --rule least_phi --state 100 --complexes", "--rule is for one system"),
         ("tpm.csv --iit 3 --measure iit4", "contradicts"),
         ("tpm.csv --estimate --plot p.png", "nothing to draw"),
         ("tpm.csv --plot p.doc", "cannot write .doc"),

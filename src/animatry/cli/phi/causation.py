@@ -88,9 +88,9 @@ def actual(
         raise ValueError("give --before and --after, or --run")
     else:
         befores, afters = [state_of(before, "--before")], [state_of(after, "--after")]
-    options = network.keywords | scope.keywords | {"workers": workers}
+    options = network.keywords | scope.keywords | given(workers=workers)
 
-    def one(**limits: float) -> Answer:
+    def one(**limits: Any) -> Answer:
         account = phi.actual(network.tpm, befores[0], afters[0], **options | limits)
         if keep:
             pairs = (pair_of(pair, "--keep", "A,B:C") for pair in keep)
@@ -127,7 +127,7 @@ def nexus(
 
     states = state_of(before, "--before"), state_of(after, "--after")
     network = source.connected(cm)
-    options = network.keywords | scope.keywords | {"workers": workers}
+    options = network.keywords | scope.keywords | given(workers=workers)
     call = partial(phi.nexus, network.tpm, *states, **options)
     output.answer(call, limits, estimate, network.loss)
 

@@ -112,7 +112,7 @@ def _inspected(
     if measure == "iit3":
         refuse("is for IIT 4.0 only: give --senders", block=blocks)
     system = network.tpm, state_of(state)
-    options = network.keywords | limits.keywords | {"nodes": items(nodes), "measure": measure}
+    options = network.keywords | limits.keywords | given(nodes=items(nodes), measure=measure)
     if senders is None and blocks is None:
         return phi.inspect(*system, **options)
     _, severed = one_of(senders=senders, block=blocks)

@@ -44,14 +44,19 @@ def tpm(
     elif measure != "iit4_structure":
         refuse("is for IIT 3.0 or --measure iit4_structure", ties=ties)
     if state is None:
-        refuse("needs --state", nodes=nodes, complexes=complexes, ties=ties)
+        refuse("needs --state", nodes=nodes, complexes=complexes, ties=ties, rule=rule)
+    if complexes:
+        refuse("is for one system: choose a complex with --nodes", rule=rule)
     network = source.for_measure(measure, cm, sizes)
     shared = network.keywords | given(ties=rule, workers=workers)
 
-    def call(**limits: float) -> Answer:
+    def call(**limits: Any) -> Answer:
         if state is None:
             return Answer(phi.all_states(network.tpm, measure=measure, **shared, **limits))
-        system, options = (network.tpm, state_of(state)), shared | limits | {"nodes": items(nodes)}
+        system, options = (
+            (network.tpm, state_of(state)),
+            shared | limits | given(nodes=items(nodes)),
+        )
         if complexes:
             found = phi.complexes(*system, measure=measure, **options)
             major = found[0] if found else phi.major_complex(*system, measure=measure, **options)

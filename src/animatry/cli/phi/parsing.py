@@ -65,7 +65,9 @@ def _write_sections(formatter: Any, rows: Iterable[tuple[Any, Any]]) -> None:
 def flattened(command: Callable[..., None]) -> Callable[..., None]:
     """Where a parameter is a dataclass, Typer sees its fields, and the command gets it whole."""
     declared = signature(command).parameters.values()
-    bundles = {each.name: each.annotation for each in declared if is_dataclass(each.annotation)}
+    bundles: dict[str, Any] = {
+        each.name: each.annotation for each in declared if is_dataclass(each.annotation)
+    }
     shown = [
         field.replace(kind=Parameter.KEYWORD_ONLY)
         for each in declared

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -75,7 +75,7 @@ def recording(
     options |= given(surrogate=surrogate, surrogates=surrogates, resamples=resamples, seed=seed)
     samples = phi.read_recording(file, **reading)
 
-    def call(**limits: float) -> Answer:
+    def call(**limits: Any) -> Answer:
         result = phi.from_recording(samples, workers=workers, **options | limits)
         groups = result.items() if isinstance(result, Mapping) else ()
         return Answer(result, before=[f"{group}: {own}" for group, own in groups])
