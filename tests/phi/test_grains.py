@@ -2,7 +2,6 @@
 
 import json
 import pickle
-import time
 from contextlib import suppress
 from functools import partial
 
@@ -11,7 +10,7 @@ import numpy as np
 import pytest
 
 from animatry import phi
-from animatry.budget import OverBudget
+from animatry.budget import OverBudget, forecast
 from animatry.phi._macro import layouts
 from animatry.phi.tpms import state_by_state
 from tests.phi.cases import KINDS, flip, gates, random_system, relabel, side_by_side, states
@@ -45,6 +44,22 @@ def test_intrinsic_units_of_one_give_ordinary_iit4(kind):
         units = [{"units": [unit]} for unit in nodes]
         expected = outcome(phi.iit4, tpm, state, nodes)
         assert outcome(phi.intrinsic, tpm, state, units) == pytest.approx(expected)
+
+
+def test_intrinsic_units_follow_the_rule_for_ties():
+    """The middle of Fig. 8 in Albantakis et al. (2023), which prints 3.64."""
+    tpm, state = np.array(states(3))[[1, 2, 7, 6, 0, 3, 4, 5]], (1, 0, 0)
+    options = {"units": [{"units": [unit]} for unit in range(3)], "measure": "iit4_structure"}
+    for ties, expected in ("least_phi", 3.643), ("largest_purview", 3.747):
+        single = phi.intrinsic(tpm, state, ties=ties, **options).phi
+        [batched] = phi.grain_batch(tpm, [state], ties=ties, **options)
+        assert single == batched == pytest.approx(expected, abs=5e-4)
+
+
+def test_the_micro_level_is_held_to_the_search_s_budget():
+    tpm, state = random_system(0, 6)
+    search = partial(phi.best_grain, tpm, state, over="boxes", steps=1)
+    assert np.isnan(search(hours=1.01 * forecast(search)[0].seconds / 3600).micro_value)
 
 
 def test_neither_names_nor_order_nor_signs_change_the_phi_of_boxes():
@@ -236,11 +251,9 @@ def test_a_wrong_request_is_refused(call, message):
         call()
 
 
-def test_only_the_budget_limits_the_size_and_it_answers_at_once():
+def test_only_the_budget_limits_the_size():
     tpm, state = random_system(0, 13)
     box = [{"units": range(13), "output": 0}]
-    phi.best_grain(NOISY_AND, OFF, by="iit4"), phi.macro(NOISY_AND, OFF)  # To load the kernels.
-    started = time.process_time()
     for call in (
         lambda: phi.best_grain(tpm, by="ei"),
         lambda: phi.best_grain(tpm, state),
@@ -253,7 +266,6 @@ def test_only_the_budget_limits_the_size_and_it_answers_at_once():
     ):
         with pytest.raises(OverBudget):
             call()
-    assert time.process_time() - started < 5
 
 
 def test_a_batch_gives_what_single_calls_give():

@@ -199,7 +199,7 @@ def _footprints(nodes: Units) -> list[Units]:
 @cache
 def _system_seconds(size: int, m: int) -> float:
     """For one system of m macro units on `size` micro units."""
-    return 1e-6 + 3e-9 * m * 2.0**size + 2e-4 * 3.5 ** (m - 6)
+    return 1e-6 + 3e-9 * m * 2.0**size + 8e-5 * 3.0 ** (m - 6)
 
 
 @cache

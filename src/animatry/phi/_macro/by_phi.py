@@ -219,17 +219,20 @@ _kept_candidates = lru_cache(maxsize=16)(_candidates)
 
 @lru_cache(maxsize=64)
 def _forecast(n: int, over: str, steps: Units) -> tuple[Cost, tuple[float, ...], tuple[float, ...]]:
-    """The cost of listing and setting up the candidates; their counts by number of macro units;
-    and the counts of those that cannot be dependent."""
-    counts, sure, seconds = np.zeros(n + 1), np.zeros(n + 1), 0.0
+    """The cost of listing and setting up the candidates; the counts, by number of macro units, of
+    those that may have Φ; and of those among them that cannot be dependent."""
+    counts, sure, listed, seconds = np.zeros(n + 1), np.zeros(n + 1), 0.0, 0.0
     for size in range(1, n + 1):
         for kind, durations in _kinds(size, over, steps):
-            found = comb(n, size) * len(durations) * np.array(census(size, kind))
+            found = comb(n, size) * np.array(census(size, kind))
+            listed += (own := len(durations) * found.sum())
+            seconds += own * (costs.outline_seconds(size) + costs.tpm_seconds(size))
+            # Boxes that run for one step are seen at once to have no Φ.
+            found *= sum(kind == "groups" or each > 1 for each in durations)
             counts[: size + 1] += found
             safe = size + 1 if kind == "boxes" else 2
             sure[:safe] += found[:safe]
-            seconds += found.sum() * (costs.outline_seconds(size) + costs.tpm_seconds(size))
-    return Cost(seconds, (180 + 12 * n) * counts.sum()), (*counts.tolist(),), (*sure.tolist(),)
+    return Cost(seconds, (180 + 12 * n) * listed), (*counts.tolist(),), (*sure.tolist(),)
 
 
 @lru_cache(maxsize=64)

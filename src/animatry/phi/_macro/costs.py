@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 # To find the concepts of 0, 1, 2... macro units, and their distance from others.
-_STRUCTURE = (0.0, 5e-7, 2e-6, 1e-5, 7e-5, 6e-4, 6e-3)
-_GROWTH = 10.0
+_STRUCTURE = (0.0, 5e-7, 2e-6, 1e-5, 5e-5, 3.2e-4, 1.8e-3, 1e-2)
+_GROWTH = 7.0
 
 
 def structure_seconds(m: int) -> float:
