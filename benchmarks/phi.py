@@ -1,7 +1,8 @@
-"""The speed of Φ through the public calls, as Markdown tables. It takes about seven minutes.
+"""The speed of Φ through the public calls, as Markdown tables. It takes under two minutes.
 
-    python benchmarks/phi.py [--pyphi PYTHON]
+    python benchmarks/phi.py [--slow] [--pyphi PYTHON]
 
+--slow adds nine dense units and recordings of ten million samples, which take ten minutes more.
 PYTHON is the interpreter of an environment with PyPhi 1.2.0, made on Python 3.11 by:
 
     pip install pyphi==1.2.0 pyemd==1.0.0 "numpy<2" "setuptools<80"
@@ -15,14 +16,18 @@ import sys
 import tempfile
 import time
 import tracemalloc
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from animatry import phi
+from animatry.machine import cores
+from animatry.phi.tpms import state_table
 
 # By number of units: how many systems to time, and how many of them to give to PyPhi too.
 SYSTEMS = {3: (1000, 20), 4: (1000, 20), 5: (100, 3), 6: (20, 0), 7: (3, 0), 8: (1, 0)}
+ONE_CORE = partial(phi.iit3, workers=1)
 
 
 def dense_systems(n, count, seed=2014):
@@ -66,9 +71,47 @@ def duration(seconds):
 
 def measures():
     table("Units", "Systems", "IIT 3.0 Φ", "IIT 4.0 structure", "IIT 4.0 φ_s alone")
-    calls = phi.iit3, phi.iit4, lambda tpm, state: phi.batch([tpm], [state], measure="iit4")
+    calls = [partial(phi.iit4, measure=name, workers=1) for name in ("iit4_structure", "iit4")]
     for n, (count, _) in SYSTEMS.items():
-        row(n, count, *(duration(cpu_seconds(call, dense_systems(n, count))) for call in calls))
+        systems = dense_systems(n, count)
+        row(n, count, *(duration(cpu_seconds(c, systems)) for c in (ONE_CORE, *calls)))
+
+
+def wired(n, inputs, noisy, seed=2014):
+    """Each unit hears so many others, among them the one before it, through a random table."""
+    rng, bits, tpm = np.random.default_rng([seed, n]), state_table(n), np.empty((2**n, n))
+    for unit in range(n):
+        heard = (unit - 1 + np.append(0, 1 + rng.permutation(n - 1)[: inputs - 1])) % n
+        rule = rng.random(2**inputs) if noisy else rng.permutation(2**inputs) % 2
+        tpm[:, unit] = rule[bits[:, heard] @ (1 << np.arange(inputs))]
+    return tpm, (rng.random(n) < tpm[0]).astype(int)
+
+
+def yeast():
+    """The TPM of the fission yeast's cell cycle (Davidich and Bornholdt 2008), and its resting
+    state. The units are SK, Cdc2/13, Ste9, Rum1, Slp1, Cdc2/13*, Wee1, Cdc25 and PP."""
+    weights = np.zeros((9, 9))
+    inhibits = [0, 2, 3], [2, 3, 6], [1, 5], [1, 5], [1, 4, 5], [2, 3], [5], [], [7, 8]
+    excites = [], [7], [], [], [8], [4], [], [5], [2, 3, 6]
+    for unit in range(9):
+        weights[unit, inhibits[unit]], weights[unit, excites[unit]] = -1, 1
+    thresholds = 0, -0.5, 0, 0, 0, 0.5, 0, 0, 0
+    tpm = phi.tpm_from_weights(weights, thresholds, at_threshold="keep")
+    return tpm, (0, 0, 1, 1, 0, 0, 1, 0, 0)
+
+
+def estimates(slow):
+    table("IIT 3.0 Φ of", "`phi.cost`", "One core", "Estimate / time", f"Wall, {cores()} cores")
+    cases = [(7, 7, True), (7, 7, False), (8, 5, True), (9, 5, False), (9, 3, True)]
+    cases += [(10, 3, False), (11, 2, True), (16, 1, True), *[(9, 9, True)] * slow]
+    for n, inputs, noisy in cases:
+        system = wired(n, inputs, noisy)
+        expected, taken = phi.cost(*system).seconds, cpu_seconds(ONE_CORE, [system])
+        start = time.perf_counter()
+        phi.iit3(*system)
+        wall = time.perf_counter() - start
+        name = f"{n} {'noisy' if noisy else 'deterministic'} units, each hearing {inputs}"
+        row(name, duration(expected), duration(taken), f"{expected / taken:.2f}", duration(wall))
 
 
 def beside_pyphi(python):
@@ -93,13 +136,14 @@ def beside_pyphi(python):
         row(n, count, duration(theirs), duration(ours), ratio, duration(in_full), f"{gap:.0e}")
 
 
-def whole_tasks():
+def whole_tasks(slow):
     table("Task", "CPU time", "Wall time")
     tpms, states = zip(*dense_systems(5, 400), strict=True)
     row("`batch` of 400 five-unit systems, all cores", *timed(phi.batch, tpms, states))
+    row("`major_complex` of the 9-unit yeast cell cycle", *timed(phi.major_complex, *yeast()))
 
     rng = np.random.default_rng(0)
-    for steps in (10**6, 10**7):
+    for steps in (10**6, 10**7)[: 1 + slow]:
         samples = rng.normal(size=(steps, 4))
         tracemalloc.start()
         phi.from_recording(samples)
@@ -112,7 +156,7 @@ def whole_tasks():
         for name, values, form, options in (
             ("a 4-unit TPM", rng.random((16, 4)), "%.17g", ["--state", "1,0,0,1"]),
             ("a recording of 1,000 × 4", samples[:1000], "%.4f", ["--recording"]),
-            ("a recording of 10,000,000 × 4", samples, "%.4f", ["--recording"]),
+            (f"a recording of {len(samples):,} × 4", samples, "%.4f", ["--recording"]),
         ):
             path = Path(folder, "input.csv")
             np.savetxt(path, values, form, delimiter=",")
@@ -124,8 +168,10 @@ def whole_tasks():
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--pyphi", type=Path, metavar="PYTHON")
-    python = parser.parse_args().pyphi
+    parser.add_argument("--slow", action="store_true")
+    options = parser.parse_args()
     measures()
-    if python:
-        beside_pyphi(python)
-    whole_tasks()
+    estimates(options.slow)
+    if options.pyphi:
+        beside_pyphi(options.pyphi)
+    whole_tasks(options.slow)

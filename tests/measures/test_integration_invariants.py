@@ -206,9 +206,24 @@ def test_a_fitness_reads_the_stand_in_where_a_network_has_outgrown_the_limit(
     [
         ("steps - phi_iit3", {}, "gain by outgrowing it"),
         ("phi_iit3", {"optimiser": "ga"}, "start with a recurrent part of 4"),
+        ("phi_iit3", {"optimiser": "ga", "phi": {"most_units": None, "hours": 1e-7}}, "to hours"),
         ("phi_iit3", {"task": Noise(steps=1)}, "single step"),
     ],
 )
 def test_a_search_that_phi_cannot_guide_is_refused_before_it_runs(fitness, changes, message):
     with pytest.raises(ValueError, match=message):
         guided(fitness, **changes)
+
+
+def test_only_the_budget_limits_a_part_unless_its_size_is_limited():
+    links = [(0, 3, 1), *((3 + i, 3 + (i + 1) % 9, 1) for i in range(9))]
+    ring, task = Network.build(2, 1, delayed=links, hidden=9), Noise(steps=40)
+    [value] = Phi(contexts=5)(task, [ring], 0)
+    assert value > 0
+    assert Phi(contexts=5, most_units=9)(task, [ring], 0) == value
+    for limit in {"most_units": 8}, {"hours": 1e-7}, {"gigabytes": 1e-5}:
+        assert np.isnan(Phi(contexts=5, **limit)(task, [ring], 0))
+
+
+def test_a_stored_limit_by_size_is_not_undercut_by_the_default_budget():
+    assert Phi.restore({"most_units": 8}).hours > 256 * 60 / 3600 > Phi().hours

@@ -76,8 +76,8 @@ def tpm_from_weights(
         with np.errstate(over="ignore"):
             return np.asarray(1 / (1 + np.exp(-gain * excess)))
     level = np.abs(excess) <= _ROUNDING * (np.abs(matrix).sum(axis=0) + np.abs(levels))
-    there = {"off": 0, "on": 1, "keep": on, "random": 0.5}[at_threshold]
-    return np.where(level, there, excess > 0).astype(np.float64)
+    there: dict[str, ArrayLike] = {"off": 0, "on": 1, "keep": on, "random": 0.5}
+    return np.where(level, there[at_threshold], excess > 0).astype(np.float64)
 
 
 def tpm_from_gates(gates: Mapping[str, str], *, noise: ArrayLike = 0.0) -> Floats:

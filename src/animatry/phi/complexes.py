@@ -12,7 +12,7 @@ from animatry.phi._iit3.result import IIT3Result
 from animatry.phi._iit4.result import IIT4Result
 from animatry.phi.batches import values
 from animatry.phi.candidates import candidates, units_of
-from animatry.phi.costs import checked_cost, of_subsets
+from animatry.phi.costs import expected, of_subsets
 from animatry.phi.effort import Effort
 from animatry.phi.quantities import FEWER_UNITS, IIT3, Quantity, named
 from animatry.phi.substrate import System, Units, UnreachableState, check_reachable, system
@@ -88,9 +88,9 @@ def search(
     quantity.check_cm(network.cm)
     quantity.check_binary(network.sizes)
     masks = candidates(network, quantity)
-    what = f"the complexes of {len(network.nodes)} units, among {len(masks):,} connected sets,"
-    cost = checked_cost(of_subsets(network, masks), quantity, effort.budget)
-    effort.budget.require(cost, what, FEWER_UNITS)
+    if network.sizes or not quantity.surely_within(effort.budget, len(network.nodes), len(masks)):
+        what = f"the complexes of {len(network.nodes)} units, among {len(masks):,} connected sets,"
+        effort.budget.require(expected(of_subsets(network, masks), quantity), what, FEWER_UNITS)
     connected = [network.part(units_of(network, mask)) for mask in masks.tolist()]
     if quantity is IIT3:
         ranked = _rank_iit3(connected, effort)

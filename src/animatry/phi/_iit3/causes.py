@@ -10,7 +10,7 @@ import numpy as np
 from animatry.lanes.deferred import deferred_helper
 from animatry.phi._iit3.emd import SOLVED, emd, millionths, plan_cost
 from animatry.phi._iit3.pointers import add_to
-from animatry.phi._iit3.repertoires import fill_bias, fill_factors, onward, vertices, weights
+from animatry.phi._iit3.repertoires import fetch, fill_bias, fill_factors, onward, vertices, weights
 from animatry.phi._iit3.vectors import WIDTH, load, repeat, splat, store, total
 from animatry.phi._iit3.workspace import ON_MARGINALS, Work, halted, spend
 from animatry.phi._subsets import EMPTY, Floats, Record
@@ -42,24 +42,24 @@ def _place(work: Work, mechanism: int, purview: int) -> int:
 
 @deferred_helper
 def take_whole(work: Work, mechanism: int, purview: int) -> None:
-    """Put the repertoire in `work.whole`, to be compared with its partitions."""
-    whole, states = work.whole, vertices(purview)
-    scale = splat(1.0 / (weights(work, mechanism, purview, whole) * states))
-    for state in range(0, states, WIDTH):
-        store(whole, state, load(whole, state) * scale)
+    """Put the repertoire over units that it hears in `work.whole`, to compare with partitions."""
+    place, _, mean = fetch(work, mechanism, purview, EMPTY)
+    scale = splat(1.0 / (mean * vertices(purview)))
+    for state in range(0, vertices(purview), WIDTH):
+        store(work.whole, state, load(work.kept, place + state) * scale)
 
 
 @deferred_helper
 def split(work: Work, mechanism: int, purview: int, m1: int, z1: int) -> float:
     """Put in `work.surplus` what the whole loses when the part (m1, z1) is cut off. Returns the
     mass that has to move, which is a lower bound on the distance."""
-    whole, first, second, surplus = work.whole, work.first, work.second, work.surplus
-    mean = weights(work, m1, z1, first) * weights(work, mechanism ^ m1, purview ^ z1, second)
-    states, axes1 = vertices(purview), pack(z1, purview)
-    axes2 = (1 << size(purview)) - 1 ^ axes1
-    scale, moved, place1, place2 = splat(1.0 / (mean * states)), splat(0.0), 0, 0
+    whole, kept, surplus, states = work.whole, work.kept, work.surplus, vertices(purview)
+    place1, over1, mean1 = fetch(work, m1, z1, EMPTY)
+    place2, over2, mean2 = fetch(work, mechanism ^ m1, purview ^ z1, EMPTY + 1)
+    axes1, axes2 = pack(over1, purview), pack(over2, purview)
+    scale, moved = splat(1.0 / (mean1 * mean2 * states)), splat(0.0)
     for state in range(0, states, WIDTH):
-        parts = repeat(load(first, place1), axes1) * repeat(load(second, place2), axes2)
+        parts = repeat(load(kept, place1), axes1) * repeat(load(kept, place2), axes2)
         lost = load(whole, state) - parts * scale
         store(surplus, state, lost)
         moved = moved + abs(lost)
@@ -153,8 +153,11 @@ def _list_trials(work: Work, index: int) -> int:
     mechanism, cut, count, highest = work.mechanisms[index], work.status[0].cut, 0, 0
     purview = heard = union(work.live, mechanism)
     unheard = union(work.inputs, mechanism & ~cut) & cut
+    common = heard  # A unit that the whole mechanism hears joins it to any purview.
+    for unit in range(len(work.live)):
+        common &= work.live[unit] | (mechanism >> unit & 1) - 1
     while purview:
-        if linked(work.live, mechanism, purview):
+        if purview & common or linked(work.live, mechanism, purview):
             trial, known = work.trials[count], 0
             count += 1
             if cut and not purview & unheard:

@@ -9,7 +9,7 @@ import numpy as np
 from animatry import memory
 from animatry.machine import cores
 from animatry.phi._iit3.layout import Layout, lay_out
-from animatry.phi._iit3.search import BOUND, TRY, UNFOLD, judge, prepare, run
+from animatry.phi._iit3.search import BOUND, TRY, UNFOLD, WHOLE, all_cuts, judge, prepare, run
 from animatry.phi._iit3.sizes import mechanism_seconds, room
 from animatry.phi._iit3.workspace import ALLOWED, CUT, TURN, Model, Records
 from animatry.phi._subsets import Floats, Ints
@@ -49,7 +49,7 @@ class Search:
         tpm, n = np.ascontiguousarray(system.conditioned()), len(system.nodes)
         if not possible(np.where([system.state[node] for node in system.nodes], tpm, 1 - tpm)):
             raise system.unreachable()
-        allowed = np.full(n, -1, np.int64)
+        allowed = np.array([-1] * n, np.int64)
         if system.cm is not None:
             allowed[:] = (1 << np.arange(n)) @ system.cm[np.ix_(system.nodes, system.nodes)]
         return cls(tpm, system.index, wiring(tpm, allowed), effort)
@@ -69,7 +69,7 @@ class Search:
 
     @cached_property
     def model(self) -> Model:
-        return prepare(self.layout, self.tpm, self.state)
+        return prepare(self.inputs, self._mechanisms, self.tpm, self.state)
 
     @cached_property
     def typical(self) -> float:
@@ -93,17 +93,18 @@ class Search:
         if reason := self.why_zero():
             advance(1)
             return Verdict(0.0, reason=reason)
-        self.unfold(lambda share: advance(0.02 * share))
-        if not np.count_nonzero(self.model.intact["phi"]):
+        cuts = all_cuts(self.n)
+        if self.n <= _FEW_UNITS:
+            self._perform(WHOLE, cuts, advance)
+        elif self.unfold(lambda share: advance(0.02 * share)).model.intact["phi"].any():
+            self._perform(BOUND, cuts, lambda share: advance(0.01 * share))
+            cuts = cuts.take(cuts["bound"].argsort(kind="stable"))
+            self._perform(TRY, cuts, lambda share: advance(0.97 * share))
+        else:
             advance(0.98)
-            return Verdict(0.0, reason="the system has no concepts")
-        cuts = np.zeros(len(self.cuts), CUT)
-        cuts["mask"] = np.arange(1, self.cuts.stop)
-        self._perform(BOUND, cuts, lambda share: advance(0.01 * share))
-        cuts = cuts.take(cuts["bound"].argsort(kind="stable"))
-        self._perform(TRY, cuts, lambda share: advance(0.97 * share))
         phi, cut, tied, leeway = judge(self.model.intact, cuts)
-        reason = None if phi else "the cut makes no difference"
+        if not phi:
+            reason = "the cut makes no difference" if cut else "the system has no concepts"
         return Verdict(phi / 1e6, cut, tied, reason, leeway / 1e6)
 
     def _perform(self, phase: int, cuts: Records, advance: Advance) -> None:

@@ -130,8 +130,7 @@ class IIT3Inspection(Inspection):
 
     def _changes(self, mechanism: Units, part: Units, purview: Units) -> Floats:
         """How far each unit's chance of being on moves when it hears only the part."""
-        chances = [[self._forecast(unit, m) for unit in purview] for m in (mechanism, part)]
-        return np.asarray(np.abs(np.subtract(*chances)))
+        return np.abs([self._forecast(u, mechanism) - self._forecast(u, part) for u in purview])
 
     def _split_effect(self, mechanism: Units, purview: Units) -> tuple[int, Part]:
         """The least distance in millionths, and the first part to give it."""

@@ -189,7 +189,25 @@ def fill_bias(work: Work, mechanism: int) -> None:
                 start = (row * len(work.purviews) + sets[purview].purview) * padded
                 for unit in range(0, padded, WIDTH):
                     store(bias, start + unit, splat(0.0))
-                weights(work, part, purview, work.first)
+                mean = weights(work, part, purview, work.first)
+                if work.keeps:
+                    place, scale = row * work.table + sets[purview].start, splat(1.0 / mean)
+                    for state in range(0, vertices(purview), WIDTH):
+                        store(work.kept, place + state, load(work.first, state) * scale)
                 marginals(work.first, purview, bias, start)
                 purview = (purview - 1) & heard
         part = (part - 1) & mechanism
+
+
+@deferred_helper
+def fetch(work: Work, part: int, purview: int, spare: int) -> tuple[int, int, float]:
+    """Find weights in `work.kept` for a part whose bias is filled, or else put them in the first
+    or the second `spare` room there. Returns their place, the units they are over, and their mean.
+    """
+    row = work.sets[part].part
+    over = purview & work.heard[row]
+    if work.keeps:
+        spend(work, 8)
+        return row * work.table + work.sets[over].start, over, 1.0
+    place = spare * len(work.whole)
+    return place, over, weights(work, part, over, work.kept[place:])

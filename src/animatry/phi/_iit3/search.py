@@ -11,12 +11,13 @@ from animatry.lanes.cache import kernel
 from animatry.lanes.deferred import deferred_helper
 from animatry.phi._iit3.causes import cause_reach, core_cause, farthest_reach
 from animatry.phi._iit3.effects import core_effect
-from animatry.phi._iit3.emd import millionths
-from animatry.phi._iit3.layout import Layout
+from animatry.phi._iit3.emd import SOLVED, millionths
+from animatry.phi._iit3.layout import lay_out
 from animatry.phi._iit3.pointers import add_to, joined, lower_to
 from animatry.phi._iit3.repertoires import enter, severs, tabulate
 from animatry.phi._iit3.structures import distance, locate, slack
 from animatry.phi._iit3.workspace import (
+    CUT,
     LEAST,
     TURN,
     Model,
@@ -28,17 +29,26 @@ from animatry.phi._iit3.workspace import (
     new_scratch,
     spend,
 )
-from animatry.phi._subsets import EMPTY, Floats, Record
+from animatry.phi._subsets import EMPTY, Floats, Ints, Record
 from animatry.phi._subsets.masks import linked, size, union
 
-# Find the intact concepts; bound each cut by its effects; try the cuts in the order given.
-UNFOLD, BOUND, TRY = range(3)
+# Find the intact concepts; bound each cut by its effects; try the cuts in the order given; or
+# do all three, in one thread.
+UNFOLD, BOUND, TRY, WHOLE = range(4)
 MARGIN = 1.6  # Millionths, beyond which a distance rounds to more than one above another.
 
 
 @kernel
-def prepare(layout: Layout, tpm: Floats, state: int) -> Model:
-    model = new_model(layout)
+def all_cuts(n: int) -> Records:
+    cuts = np.zeros((1 << n) - 2, CUT)
+    for place in range(len(cuts)):
+        cuts[place].mask = place + 1
+    return cuts
+
+
+@kernel
+def prepare(inputs: Ints, mechanisms: Ints, tpm: Floats, state: int) -> Model:
+    model = new_model(lay_out(inputs, mechanisms))
     tabulate(model, tpm, state)
     return model
 
@@ -46,13 +56,32 @@ def prepare(layout: Layout, tpm: Floats, state: int) -> Model:
 @kernel
 def run(model: Model, cuts: Records, phase: int) -> None:
     """Take turns at a phase until none is left. `counters[TURN]` must start at 0."""
-    _run(model, new_scratch(model), cuts, phase)
+    scratch = new_scratch(model)
+    if phase != WHOLE:
+        _run(model, scratch, cuts, phase)
+        return
+    for each in range(WHOLE):
+        model.counters[TURN] = 0
+        for place in range(1, len(cuts) if each == TRY else 0):
+            _sort_in(cuts, place)
+        _run(model, scratch, cuts, each)
+
+
+@deferred_helper
+def _sort_in(cuts: Records, place: int) -> None:
+    """Move a cut that has only been bounded to its place among those before it."""
+    mask, bound = cuts[place].mask, cuts[place].bound
+    while place and cuts[place - 1].bound > bound:
+        cuts[place].mask, cuts[place].bound = cuts[place - 1].mask, cuts[place - 1].bound
+        place -= 1
+    cuts[place].mask, cuts[place].bound = mask, bound
 
 
 @kernel
 def judge(intact: Records, cuts: Records) -> tuple[int, int, bool, int]:
-    """From cuts that have been tried: Φ, the first cut to give it, whether another choice among
-    tied purviews of equal size could change it, and by how much at most that could raise it.
+    """From cuts that have been tried: Φ; the first cut to give it, or 0 if there are no concepts;
+    whether another choice among tied purviews of equal size could change it; and by how much at
+    most that could raise it.
 
     None of these depends on the order in which threads got to the cuts.
     """
@@ -60,7 +89,11 @@ def judge(intact: Records, cuts: Records) -> tuple[int, int, bool, int]:
     for cut in cuts:
         if (cut.distance, cut.mask) < (least.distance, least.mask):
             least = cut
-    tied = slack(intact) > 0
+    tied, concepts = slack(intact) > 0, 0
+    for concept in intact:
+        concepts += concept.phi > 0
+    if not concepts:
+        return 0, 0, False, 0
     for cut in cuts:
         near = cut.bound <= least.distance + MARGIN
         tied |= near and cut.slack > 0 and cut.distance - cut.slack <= least.distance + 1
@@ -158,19 +191,20 @@ def _try(work: Work, cut: Record, tied: bool) -> None:
     """
     concepts = work.concepts
     _sketch(work, cut.mask)
-    for exact in (False, True):
+    for last in (False, True):
         for index in range(1, len(concepts)):
             concept, mechanism = concepts[index], work.mechanisms[index]
             if not concept.open:
                 continue
             before = _moment(concept)
-            if exact:
+            # Over a few units, the cause costs little more than a bound on its reach.
+            if last or size(union(work.live, mechanism)) <= SOLVED:
                 core_cause(work, index, concept)
-                concept.phi = min(concept.cause_phi, concept.effect_phi)
-                if concept.phi and (tied or not concept.tied):
-                    concept.cause_reach = cause_reach(work, mechanism, concept.cause)
-            else:
+                concept.phi, concept.open = min(concept.cause_phi, concept.effect_phi), False
+            if concept.open or (concept.tied and not tied):
                 concept.cause_reach = min(concept.cause_reach, farthest_reach(work, mechanism))
+            elif concept.phi:
+                concept.cause_reach = cause_reach(work, mechanism, concept.cause)
             cut.bound += before - _moment(concept)
             if cut.bound > _ceiling(work) or halted(work):
                 return

@@ -3,6 +3,7 @@
 import numpy as np
 
 from animatry.phi._iit3.layout import Layout
+from animatry.phi._iit3.workspace import MOST_KEPT
 from animatry.phi._subsets import Floats
 
 
@@ -20,6 +21,8 @@ def room(layout: Layout) -> tuple[float, float]:
     likelihoods = (3.0 ** np.bitwise_count(layout.inputs)).sum()
     shared = (12 + n) * 2.0**n + likelihoods + count * (9 + purviews / 2)
     causes = n * layout.table + len(layout.parts) * (purviews + 1) * padded
+    weights = len(layout.parts) * layout.table
+    causes += weights if weights <= MOST_KEPT else 2 * vertices
     cubes = vertices * (7 + layout.axes + vertices / 64)
     transport = count * (3 * count + 4 * padded + 23 + 2 * vertices * (layout.axes == n))
     return 8 * float(shared), 8 * (causes + cubes + transport)

@@ -24,6 +24,7 @@ Work = Any  # A `Model` and a `Scratch`, joined.
 # nanoseconds of work that have been counted, that are allowed, and that went on marginals.
 TURN, LEAST, SPENT, ALLOWED, ON_MARGINALS = range(5)
 ENDLESS = 1 << 60
+MOST_KEPT = 1 << 16  # More weights than this are quicker to multiply out again than to fetch.
 MOST_AXES = 64  # A set of units is one word.
 
 
@@ -77,6 +78,8 @@ class Scratch(NamedTuple):
     bias: Floats  # (part, purview, padded unit) the cause marginals less ½; 0 outside the purview
     filled: Ints  # (part,) the value of `status.entered` for which its bias holds
     heard: Ints  # (part,) its inputs at that time
+    keeps: bool  # Whether the system is small enough to keep its weights as well.
+    kept: Floats  # (part, table) flat, with means of 1; or else spare room for two
     trials: Records  # of TRIAL
     concepts: Records  # (mechanism,) of CONCEPT, under the cut
     # Numbers at the vertices of a cube, whose axes are a purview's units.
@@ -140,7 +143,7 @@ def new_model(layout: Layout) -> Model:
 def new_scratch(model: Model) -> Scratch:
     n, count, parts = len(model.inputs), len(model.mechanisms), len(model.parts)
     padded, vertices = -(-n // WIDTH) * WIDTH, max(1 << model.axes, WIDTH)
-    words = max(vertices >> 6, 1)
+    words, keeps = max(vertices >> 6, 1), parts * model.table <= MOST_KEPT
     return Scratch(
         np.zeros(1, STATUS),
         np.empty(n, np.int64),
@@ -149,6 +152,8 @@ def new_scratch(model: Model) -> Scratch:
         np.empty((parts, len(model.purviews), padded)),
         np.zeros(parts, np.int64),
         np.empty(parts, np.int64),
+        keeps,
+        np.empty(parts * model.table if keeps else 2 * vertices),
         np.empty(len(model.purviews), TRIAL),
         np.zeros(count, CONCEPT),
         np.empty(vertices),

@@ -25,6 +25,26 @@ def wiring(tpm: Floats, allowed: Ints) -> Ints:
 
 
 @kernel
+def wiring_among(tpm: Floats, levels: Ints, nodes: Ints) -> Bools:
+    """`[i, j]` says whether `nodes[j]` depends at all on `nodes[i]`, in a network whose units have
+    so many `levels`. The TPM has an entry for each state, unit and some of its values."""
+    feeds = np.zeros((len(nodes), len(nodes)), np.bool_)
+    for i in range(len(nodes)):
+        step = 1
+        for below in range(nodes[i]):
+            step *= levels[below]
+        for j in range(len(nodes)):
+            for past in range(len(tpm)):
+                if past // step % levels[nodes[i]]:
+                    for value in range(tpm.shape[2]):
+                        here, beside = tpm[past, nodes[j], value], tpm[past - step, nodes[j], value]
+                        feeds[i, j] |= here != beside
+                    if feeds[i, j]:
+                        break
+    return feeds
+
+
+@kernel
 def strongly_connected(inputs: Ints, units: int) -> bool:
     """Whether paths within a set, which is not empty, lead from each of its units to all others."""
     ancestors = descendants = units & -units
