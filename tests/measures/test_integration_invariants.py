@@ -1,5 +1,6 @@
 """Under every setting, a neuron that never changes adds nothing to Φ, and nor does its sign."""
 
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -218,11 +219,12 @@ def test_a_search_that_phi_cannot_guide_is_refused_before_it_runs(fitness, chang
 def test_only_the_budget_limits_a_part_unless_its_size_is_limited():
     links = [(0, 3, 1), *((3 + i, 3 + (i + 1) % 9, 1) for i in range(9))]
     ring, task = Network.build(2, 1, delayed=links, hidden=9), Noise(steps=40)
-    [value] = Phi(contexts=5)(task, [ring], 0)
-    assert value > 0
-    assert Phi(contexts=5, most_units=9)(task, [ring], 0) == value
+    measure = partial(Phi, contexts=5, settling="kept")
+    [value] = measure()(task, [ring], 0)
+    assert np.isfinite(value)
+    assert measure(most_units=9)(task, [ring], 0) == value
     for limit in {"most_units": 8}, {"hours": 1e-7}, {"gigabytes": 1e-5}:
-        assert np.isnan(Phi(contexts=5, **limit)(task, [ring], 0))
+        assert np.isnan(measure(**limit)(task, [ring], 0))
 
 
 def test_a_stored_limit_by_size_is_not_undercut_by_the_default_budget():

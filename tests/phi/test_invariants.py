@@ -61,7 +61,7 @@ def test_a_disconnected_system_is_not_integrated(sizes, kind):
 
 def test_the_search_itself_finds_zero_for_a_nearly_disconnected_system():
     tpm, state = side_by_side(random_system(0, 2), random_system(1, 2))
-    result = phi.iit3(tpm + 1e-14 * np.random.default_rng(0).random(tpm.shape), state)
+    result = phi.iit3(tpm + 1e-9 * np.random.default_rng(0).random(tpm.shape), state)
     assert (result.phi, result.reason) == (0, "the cut makes no difference")
     assert result.cut == ((0, 1), (2, 3))
 
