@@ -81,7 +81,9 @@ def _pace(search: Search) -> _Pace:
         if sum(room(sample.layout)) <= _MOST_PROBED:
             return _pace_of(sample, typical[chosen], search)
         count //= 2
-    return _Pace(search.typical, 1.0, 2e-8 * _halves(search))
+    # Samples show that with many inputs a unit, the flows of exact distances outgrow the rest.
+    flows = 1.6 ** max(float(np.bitwise_count(search.inputs).mean()) - 7, 0)
+    return _Pace(flows * search.typical, 1.0, 2e-8 * _halves(search))
 
 
 def _pace_of(sample: Search, typical: Floats, search: Search) -> _Pace:
