@@ -20,7 +20,7 @@ def room(layout: Layout) -> tuple[float, float]:
     count, purviews, padded = len(layout.mechanisms), len(layout.purviews), -(-n // 8) * 8
     likelihoods = (3.0 ** np.bitwise_count(layout.inputs)).sum()
     shared = (12 + n) * 2.0**n + likelihoods + count * (9 + purviews / 2)
-    causes = n * layout.table + len(layout.parts) * (purviews + 1) * padded
+    causes: float = n * layout.table + len(layout.parts) * (purviews + 1) * padded
     weights = len(layout.parts) * layout.table
     causes += weights if weights <= MOST_KEPT else 2 * vertices
     cubes = vertices * (7 + layout.axes + vertices / 64)
