@@ -5,11 +5,12 @@ import pytest
 
 import animatry
 from animatry import Gene, Network, phi
+from animatry.brains.script import unaware
 from animatry.engine.task import Each, Shared
 from animatry.measures import Phi, controller_phi, count_loops, lesion, modularity
 from animatry.measures.interventions import interventional_tpm
 from animatry.tasks import Reaching
-from animatry.tasks.reaching_probe import Probe, unaware
+from animatry.tasks.reaching_probe import Probe
 from tests.brains.own import Leaky, Listen
 
 TASK, TEST_RUN = Listen(), {"episodes": range(6)}

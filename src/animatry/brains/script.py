@@ -1,12 +1,15 @@
 """A controller written by hand: a brain without genes."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from pydantic import field_serializer
 
 from animatry.brains.brain import Brain
+from animatry.brains.cohort import Cohort
 from animatry.brains.genes import Genes
+from animatry.brains.phenotype import Phenotype
 from animatry.lanes.state import State
 
 
@@ -37,3 +40,22 @@ class Script(Brain):
 
     def step(self, g: Genes, s: State, x: Any) -> Any:
         return self.control(g.task, s, x)
+
+
+def unaware(controllers: Any, task: Any) -> Any:
+    """Controllers for an altered task, of which any scripts are still told of this one."""
+    if isinstance(controllers, Script):
+        control = controllers.control
+        return controllers.replace(control=lambda _, s, inputs: control(task, s, inputs))
+    if isinstance(controllers, Phenotype | Cohort):
+        if isinstance(script := controllers.architecture.brain, Script):
+            sizes = controllers.inputs, controllers.outputs
+            return replace(controllers, architecture=unaware(script, task).architecture(*sizes))
+        return controllers
+    if (
+        hasattr(controllers, "inputs")
+        or isinstance(controllers, Brain)
+        or not isinstance(controllers, Iterable)
+    ):
+        return controllers
+    return [unaware(controller, task) for controller in controllers]

@@ -10,13 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, ValidationError
 
+from animatry.brains.script import unaware
 from animatry.engine import Scores, Task, evaluate, record
 from animatry.engine.episodes import Seed
 from animatry.engine.evaluation import Controllers
 from animatry.engine.scores import defined_mean
 from animatry.measures.measure import Measure
 from animatry.tasks import Reaching
-from animatry.tasks.reaching_probe import Probe, unaware
+from animatry.tasks.reaching_probe import Probe
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from animatry.brains import Phenotype
 from animatry.brains.controllers import AnyController
+from animatry.brains.script import unaware
 from animatry.engine import Evaluator, State, Task, draw
 from animatry.engine.episodes import Seed
 from animatry.engine.task import Each, Shared
-from animatry.tasks.reaching_probe import unaware
 
 Floats = NDArray[np.float64]
 

@@ -3,14 +3,12 @@
 The probe wraps a task and calls only its public methods, so it serves any subclass as it is.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 import numpy as np
 
-from animatry.brains import Brain, Cohort, Phenotype
-from animatry.engine import Script, State, Task
+from animatry.engine import State, Task
 from animatry.engine.task import Each, Shared
 from animatry.tasks.reaching import Reaching, supposing
 
@@ -134,25 +132,6 @@ class Probe(Task):
             **{name: getattr(s, _OWN + name) for name in ("lag", "sensed")},
             **{name: getattr(s, name) for name in ("squared_distance", "ahead", "near")},
         }
-
-
-def unaware(controllers: Any, task: Task) -> Any:
-    """Controllers for a probe. Scripts are told of the usual task, whatever the probe changes."""
-    if isinstance(controllers, Script):
-        control = controllers.control
-        return controllers.replace(control=lambda _, s, inputs: control(task, s, inputs))
-    if isinstance(controllers, Phenotype | Cohort):
-        if isinstance(script := controllers.architecture.brain, Script):
-            sizes = controllers.inputs, controllers.outputs
-            return replace(controllers, architecture=unaware(script, task).architecture(*sizes))
-        return controllers
-    if (
-        hasattr(controllers, "inputs")
-        or isinstance(controllers, Brain)
-        or not isinstance(controllers, Iterable)
-    ):
-        return controllers
-    return [unaware(controller, task) for controller in controllers]
 
 
 class _View:
