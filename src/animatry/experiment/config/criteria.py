@@ -85,14 +85,15 @@ def _effects(
     """The measures that a definition reads, and whether it falls as each rises."""
     owners = {c: name for name, m in condition.measures.items() for c in m.columns(name)}
 
-    def tried(halved: str = "") -> tuple[Floats, Terms]:
-        terms = Terms(condition.task, None, scores)
+    def tried(scored: Scores, halved: str = "") -> tuple[Floats, Terms]:
+        terms = Terms(condition.task, None, scored)
         ones = np.ones(terms.networks)
         terms.known |= {c: ones / (1 + (owner == halved)) for c, owner in owners.items()}
         if key != FITNESS:
             terms.known[FITNESS] = ones
         return fitness_of(definition, terms, key), terms
 
-    at_one, terms = tried()
-    read = {owners[column] for column in terms.read if column in owners}
-    return {name: bool((tried(name)[0] > at_one).any()) for name in read}
+    read = {owners[column] for column in tried(scores)[1].read if column in owners}
+    # A rehearsal's scores are often 0 or undefined, which would hide what a measure does.
+    both = scores, {name: np.full(values.shape, 0.5) for name, values in scores.items()}
+    return {name: any((tried(s, name)[0] > tried(s)[0]).any() for s in both) for name in read}
