@@ -4,6 +4,7 @@ import math
 
 import pandas as pd
 
+from animatry.experiment.store.manifest import StoredCondition
 from animatry.experiment.store.results import Results
 from animatry.formatting import brief
 from animatry.measures.statistics import compare
@@ -12,16 +13,31 @@ from animatry.measures.statistics.groups import Group, groups_of
 from animatry.report.findings import Table
 from animatry.statistics.intervals import SHARE
 
-CAVEATS = ("_at_limit", "_coverage")  # columns that only qualify a measure
+# The endings of columns that only qualify a measure.
+_CAVEATS = (
+    "_at_limit",
+    "_coverage",
+    "_baseline",
+    "_rows",
+    "_side",
+    "_units",
+    "_upper_bound",
+    "_windows",
+)
 _MOST_OUTCOMES = 12
 _MOST_SHOWN = 7
 _MOST_CONDITIONS_PAIRED = 5
 
 
+def measured(condition: StoredCondition) -> list[str]:
+    """The columns of its measures, but for caveats. A measure's own name may end as one does."""
+    return [c for c in condition.measures if c in condition.versions or not c.endswith(_CAVEATS)]
+
+
 def outcomes(results: Results) -> list[str]:
     """The columns to compare, the main one first."""
     conditions = results.manifest.conditions.values()
-    owned = [[*c.scores, *(x for x in c.measures if not x.endswith(CAVEATS))] for c in conditions]
+    owned = [[*c.scores, *measured(c)] for c in conditions]
     usual = list(dict.fromkeys(column for columns in owned for column in columns))
     usual.sort(key=lambda column: not all(column in columns for columns in owned))
     if share_fitness(results, results.conditions):

@@ -16,7 +16,7 @@ from animatry.report.descent import plot_lineage, plot_species
 from animatry.report.findings import Plate
 from animatry.report.frames import numbers
 from animatry.report.fronts import plot_front
-from animatry.report.outcomes import CAVEATS
+from animatry.report.outcomes import measured
 from animatry.report.overview import first_runs
 from animatry.report.style import PALETTE, Panel, sheet, shortened
 
@@ -113,10 +113,10 @@ def _lineage(results: Results) -> Plate | None:
     if (table := results.lineage).empty:
         return None
     table = _among_all(results, table)
-    measured = (column for c in results.manifest.conditions.values() for column in c.measures)
+    measures = (column for c in results.manifest.conditions.values() for column in measured(c))
     size = ["connections"] if table["connections"].nunique() > 1 else []
-    wanted = dict.fromkeys(["fitness", *measured, *size])
-    columns = [c for c in wanted if c in table and not c.endswith(CAVEATS)][:_MOST_PANELS]
+    wanted = dict.fromkeys(["fitness", *measures, *size])
+    columns = [c for c in wanted if c in table][:_MOST_PANELS]
     caption = (
         "The ancestors on each run's line of descent, with their fitness on validation episodes. "
         "A thick line is the mean over runs, in which one that has ended keeps its last value. "
