@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
+from scipy.signal import butter, sosfilt
 
 from animatry import information as inf
 from animatry.budget import OverBudget
@@ -116,6 +117,33 @@ def test_ties_do_not_break_the_neighbours():
     assert abs(tied(y.clip(0, 1), x.clip(0, 1)).value) < 0.04
 
 
+@pytest.mark.parametrize(
+    "bend",
+    [lambda x: np.r_[1e6, x[1:]], lambda x: np.exp(4 * x), lambda x: x + 1e4 * (x > 0)],
+    ids=["outlier", "tail", "clusters"],
+)
+def test_far_values_do_not_hide_the_rest_from_the_neighbours(bend):
+    x, y = driven(3000)
+    assert inf.transfer_entropy(bend(x), bend(y)).value == pytest.approx(0.5, abs=0.05)
+
+
+@pytest.mark.parametrize("mixing", [[[1, 0], [0, 1000]], [[1, 1], [0, 0.001]], [[1e-9, 0], [1, 2]]])
+def test_a_flat_cloud_has_the_entropy_of_its_volume(mixing):
+    cloud = np.random.default_rng(0).normal(size=(2000, 2)) @ np.array(mixing).T
+    expected = np.log2(2 * np.pi * np.e * abs(np.linalg.det(mixing)))
+    assert inf.entropy(cloud).value == pytest.approx(expected, abs=0.1)
+
+
+def test_a_value_that_is_mostly_bias_or_rounding_says_so():
+    x, y = driven(2000, coupling=0)
+    with pytest.warns(UserWarning, match="mostly bias"):
+        inf.mutual_information(np.rint(4 * x), np.rint(4 * y))
+    with pytest.warns(UserWarning, match=r"about 0\.24 bits"):
+        inf.storage(x[:80], 20, estimator="gaussian")
+    with pytest.warns(UserWarning, match="how they were rounded"):
+        inf.mutual_information(np.c_[x, y].round(1), (x + y).round(1), estimator="gaussian")
+
+
 def test_neighbours_say_when_they_cannot_be_trusted():
     x = driven()[0]
     with pytest.warns(UserWarning, match="true value is infinite"):
@@ -165,6 +193,7 @@ def test_a_baseline_tells_transfer_from_chance(kind, how):
     x[2][7] = np.nan
     call = partial(inf.transfer_entropy, surrogates=19, surrogate=kind, axes="trial,sample", **how)
     forward, back = call(x, y), call(y, x)
+    assert call(x, y, surrogate=None).baseline.surrogate == "trials"
     assert (forward.baseline.p, forward.rows) == (0.05, 987)
     assert forward.baseline.mean < forward.value / 10
     assert back.baseline.p > 0.05
@@ -177,6 +206,24 @@ def test_unrelated_slow_signals_pass_their_baseline_by_chance_alone():
     p = [inf.mutual_information(*pair, bins=2, surrogates=19).baseline.p for pair in walks]
     assert np.mean(np.array(p) <= 0.05) <= 0.1
     assert np.mean(p) == pytest.approx(0.525, abs=0.1)
+
+
+def test_the_baseline_of_storage_is_its_bias():
+    """A shift would now and then lay the past on the present, and always keep a cycle."""
+    cycle = inf.storage(np.arange(401) % 2, surrogates=19)
+    assert (cycle.value, cycle.baseline.p, cycle.baseline.surrogate) == (1, 0.05, "shuffle")
+    noise = inf.storage(driven(51)[0], estimator="gaussian", unit="nats", surrogates=199)
+    assert noise.baseline.mean == pytest.approx(1 / (2 * 50), rel=0.3)
+
+
+def test_new_phases_leave_the_history_of_a_smooth_source_as_it_was():
+    """A jump where a trial's ends were joined would halve the baseline."""
+    noise = np.random.default_rng(0).normal(size=(40, 2, 4, 300, 1))
+    smooth = sosfilt(butter(4, 0.05, output="sos"), noise, axis=3)[:, :, :, 200:]
+    how = {"estimator": "gaussian", "surrogates": 4, "surrogate": "phase"}
+    found = [inf.transfer_entropy(x, y, 2, 2, **how) for x, y in smooth]
+    value, baseline = np.mean([(one.value, one.baseline.mean) for one in found], axis=0)
+    assert 0.75 < baseline / value < 1.4
 
 
 def test_every_form_of_the_same_trials_gives_one_value(tmp_path):
@@ -224,7 +271,9 @@ PEOPLE = pd.DataFrame({"subject": np.repeat([1, 2], 50), "x": X, "y": Y})
         (lambda: inf.storage(X, 10**12), "too few samples"),
         (lambda: inf.storage(X, 1.5), "k must"),
         (lambda: inf.storage(X[:5]), "at least 6 rows, and there are 4"),
-        (lambda: inf.storage(X > 0, surrogates=9, surrogate="phase"), "symbols"),
+        (lambda: inf.sensor_motor(X > 0, Y > 0, surrogates=9, surrogate="phase"), "symbols"),
+        (lambda: inf.storage(X, surrogates=9, surrogate="phase"), "keep a signal's memory"),
+        (lambda: inf.entropy(np.c_[X, 2 * X]), "minus infinity"),
         (lambda: inf.mutual_information(X, 2 * X, estimator="gaussian"), "singular"),
         (lambda: inf.mutual_information(X, None), "b is None"),
         (lambda: inf.mutual_information("x", "y", data=PEOPLE), "2 groups"),

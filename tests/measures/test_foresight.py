@@ -37,6 +37,12 @@ def test_a_kept_cue_is_known_to_the_resolution_once_it_is_not_sensed():
     assert found.values == pytest.approx([0, A_COPY, A_COPY], abs=0.2)
 
 
+def test_what_is_sensed_leaves_no_room_for_foresight():
+    seen, kept = (foresight(TASK, KEEPER, "state.cue", at=[step]).iloc[0] for step in (0, 5))
+    found = [*seen[["sensed", "foresight"]], *kept[["sensed", "foresight"]]]
+    assert found == pytest.approx([A_COPY, 0, 0, A_COPY], abs=0.2)
+
+
 def test_memory_counts_only_if_it_changes_what_is_done():
     hoarder = network([(0, 3, 1), (1, 2, 1)], [(3, 3, 1)])
     found = foresight(TASK, [KEEPER, hoarder, REFLEX, network(hidden=0)], "state.cue")

@@ -13,6 +13,7 @@ from animatry.budget import Budget, OverBudget
 from animatry.engine import Script
 from animatry.measures import Foresight, Information, controller_information
 from animatry.measures.signals import Recorder
+from animatry.report.outcomes import outcomes
 from animatry.tasks import Blocks, Poles
 from tests.brains.own import Listen
 from tests.measures.test_any_brain import KINDS, lively
@@ -98,11 +99,46 @@ def test_step_by_step_memory_takes_over_from_the_senses():
 
 
 def test_transfer_is_found_at_its_lag_and_in_its_direction():
-    there = told(ECHO, "transfer_entropy", "input.hiss", "n4", episodes=100)
+    there = told(ECHO, "transfer_entropy", "input.hiss", "n4", episodes=100, lag=1)
     assert there.value > 0.9
     assert (there.estimator, there.unit, there.details["bins"]) == ("discrete", "bits", 2)
     assert told(ECHO, "transfer_entropy", "input.hiss", "n4", episodes=100, lag=2).value < 0.01
     assert told(ECHO, "transfer_entropy", "n4", "input.hiss", episodes=100).value < 0.01
+
+
+def test_by_default_transfer_is_sought_as_soon_as_the_source_can_act():
+    pairs = ("state.hiss", "input.hiss"), ("input.hiss", "n3"), ("n3", "n4")
+    found = [told(ECHO, "transfer_entropy", *pair, episodes=100) for pair in pairs]
+    assert [one.details["lag"] for one in found] == [0, 0, 1]
+    assert min(one.value for one in found) > 0.9
+    # Another neuron is known as it was a step ago, when it could still act on the target.
+    twins = network([(1, 3, 1), (1, 4, 1)])
+    assert told(twins, "transfer_entropy", "input.hiss", "n3", given="n4").value > 0.9
+
+
+def test_a_step_that_few_episodes_reach_does_not_cost_the_others_their_value():
+    class Brief(Cue):
+        def start(self, rng, episodes):
+            return super().start(rng, episodes) | {
+                "last": np.where(np.arange(episodes) < 60, 11, 7)
+            }
+
+    measure = Information(measure="entropy", source="pair", bins=8, at=[3, 9], episodes=1000)
+    [row] = measure(Brief(), [KEEPER], 0)
+    assert row == pytest.approx([6, 0.5, 6, math.nan], abs=0.1, nan_ok=True)
+
+
+@pytest.mark.parametrize("fitness", ["right - it_storage", "right / (1 + it_storage)"])
+def test_a_search_gains_nothing_by_losing_a_value_even_if_a_rehearsal_scores_0(fitness):
+    class Mean(Cue):
+        def score(self, s):
+            return {"right": s.right / s.step if "-" in fitness else s.right}
+
+    asked = {"it": Information(measure="storage")}
+    [condition] = animatry.Experiment(
+        task=Mean(), fitness=fitness, measures=asked
+    ).conditions.values()
+    assert math.isnan(condition.stand_ins["it"])
 
 
 @pytest.mark.parametrize("estimator", ["discrete", "miller_madow", "gaussian", "ksg"])
@@ -139,7 +175,7 @@ def test_copies_and_dead_units_change_nothing_and_an_exact_function_has_no_value
     one, all_three = (told(copies, "storage", n, estimator="gaussian") for n in ("n3", "units"))
     assert all_three.value == pytest.approx(one.value)
     assert one.value > 0.1
-    exact = {"measure": "transfer_entropy", "target": "n4", "estimator": "gaussian"}
+    exact = {"measure": "transfer_entropy", "target": "n4", "lag": 1, "estimator": "gaussian"}
     with pytest.raises(information.Singular, match="infinite"):
         told(ECHO, **exact)
     assert np.isnan(Information(**exact)(TASK, [ECHO], 0)).all()
@@ -224,7 +260,11 @@ def test_an_experiment_tables_and_reports_them(tmp_path):
     experiment = animatry.Experiment(
         task=TASK, controller=KINDS["ctrnn"], measures=asked, generations=2, runs=1, **sizes
     )
-    [row] = animatry.run(experiment, tmp_path, workers=1).champions.to_dict("records")
+    results = animatry.run(experiment, tmp_path, workers=1)
+    [row] = results.champions.to_dict("records")
+    assert {"flow_transfer_entropy", "flow_baseline"} & {*outcomes(results)} == {
+        "flow_transfer_entropy"
+    }
     assert row["r_representation"] == pytest.approx(row["r_at_6"])
     assert row["r_representation"] > row["r_baseline"]
     assert row["foresight"] > 0.5

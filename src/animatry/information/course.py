@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 Floats = NDArray[np.float64]
 
+_ROWS_PER_SYMBOL = 2
 _SPARE_ROWS = 8  # With barely enough, chance alone fits one variable to another.
 
 
@@ -80,12 +81,17 @@ def needed_steps(quantity: Quantity, steps: Sequence[int]) -> list[int]:
 
 
 def course(
-    quantity: Quantity, signals: Mapping[str, Floats], steps: Sequence[int], options: Options
+    quantity: Quantity,
+    signals: Mapping[str, Floats],
+    steps: Sequence[int],
+    options: Options,
+    exact: bool = False,
 ) -> Course:
     """Surrogates shuffle the trials of the first variable, in the same way at every step.
 
     Args:
         signals: Each (trials, `needed_steps`, channels), with NaN where a trial has ended.
+        exact: Whether the trials are all that there can be, so that counts of them have no bias.
     """
     place = {step: index for index, step in enumerate(needed_steps(quantity, steps))}
     trials = len(next(iter(signals.values())))
@@ -111,6 +117,11 @@ def course(
                 "Use fewer steps, trials, channels or surrogates",
             )
         joint, sample = estimator.joint(sample), estimator.condensed(sample)
+        thinned = counts.any() and 2 * len(sample) < counts.max() and not exact
+        if thinned and (
+            joint.doubts or _ROWS_PER_SYMBOL * joint.facts.get("symbols", 0) > len(sample)
+        ):
+            continue  # The few trials that are left would cast doubt on the whole course.
         amounts[index, 0], counts[index] = quantity.amounts(joint), len(sample)
         for copy, order in enumerate(keys[:, kept].argsort(axis=1), 1):
             amounts[index, copy] = quantity.amounts(estimator.joint(sample.reordered(order)))

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from animatry.budget import Cost
 from animatry.information.estimators.discrete import Discrete
 from animatry.information.estimators.estimator import Estimator, Joint
+from animatry.information.estimators.symbols import binned
+from animatry.information.moves import moved, usual_kind
 from animatry.information.options import Options
 from animatry.information.quantities import Quantity
 from animatry.information.rows import Trials, Unestimable, too_few
@@ -20,10 +22,8 @@ from animatry.progress import Monitor
 from animatry.signals import surrogates
 
 _MOVED = "moved"
-
-
-class Immovable(ValueError):
-    """The trials are too few to shuffle, or too short to shift."""
+_SHUFFLE = "shuffle"
+_SLIGHT_BIAS = 0.035  # nats, or a twentieth of a bit
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Estimate:
     Attributes:
         amounts: The value and any parts of it, in the options' unit.
         chance: (surrogates, amounts).
+        surrogate: The name of their kind.
     """
 
     quantity: Quantity
@@ -41,14 +42,14 @@ class Estimate:
     rows: int
     amounts: NDArray[np.float64]
     chance: NDArray[np.float64]
+    surrogate: str
     facts: dict[str, Any]
     doubts: list[str]
 
     def baseline(self, amount: int = 0) -> Baseline | None:
         if not len(self.chance):
             return None
-        name = surrogates.name(self.options.surrogate)
-        return Baseline(name, self.chance[:, amount], float(self.amounts[amount]))
+        return Baseline(self.surrogate, self.chance[:, amount], float(self.amounts[amount]))
 
     def as_value(self) -> dict[str, Any]:
         """The fields of a `Value`."""
@@ -74,9 +75,11 @@ def estimate(quantity: Quantity, signals: Mapping[str, Trials], options: Options
     sample.rows.require(estimator.least_rows(sample), title)
     work = quantity.estimates * (1 + options.surrogates)
     cost = estimator.cost(sample, work, options.budget)
+    kind: Any = None
     if options.surrogates:
-        rows, moved = len(sample), sample.widths[0]
-        copies = Cost(options.surrogates * rows * (1e-8 + 2e-9 * moved), 8 * rows * (4 + moved))
+        kind = _kind(quantity, sample, options.surrogate)
+        rows, width = len(sample), sample.widths[0]
+        copies = Cost(options.surrogates * rows * (1e-8 + 2e-9 * width), 8 * rows * (4 + width))
         cost = Cost(cost.seconds + copies.seconds, cost.size + copies.size)
     options.budget.require(
         cost,
@@ -99,14 +102,35 @@ def estimate(quantity: Quantity, signals: Mapping[str, Trials], options: Options
                 'them all the same, give estimator="discrete" or "miller_madow"'
             )
         amounts = quantity.amounts(joint)
-        made = _surrogates(quantity, signals, sample, estimator, options)
+        slight = max(_SLIGHT_BIAS, amounts[0] / 3)
+        if joint.bias > slight and not (options.surrogates or joint.doubts):
+            joint.doubts.append(
+                f"with {len(sample):,} rows, unrelated signals would give about "
+                f"{per_nat(options.unit) * joint.bias:.2g} {options.unit}, so the value may be "
+                "mostly bias. Give it a baseline with surrogates=, or take fewer channels, lags or "
+                "symbols"
+            )
+        made = _surrogates(quantity, signals, sample, estimator, options, kind) if kind else ()
         chance = [quantity.amounts(learnt(each)) for each in made]
     scale = per_nat(options.unit)
     return Estimate(
         *(quantity, options, estimator.name, len(sample)),
-        *(scale * np.array(amounts), scale * np.array(chance)),
+        *(scale * np.array(amounts), scale * np.array(chance), surrogates.name(kind)),
         *(joint.facts, list(dict.fromkeys(joint.doubts))),
     )
+
+
+def _kind(quantity: Quantity, sample: Sample, asked: surrogates.Kind | None) -> Any:
+    kind = asked or usual_kind(sample.rows)
+    if not quantity.variables[0].keys() & quantity.variables[1].keys():
+        return kind
+    if kind == "phase":
+        raise ValueError(
+            f"new phases keep a signal's memory, which is what {quantity.measure} measures: leave "
+            "surrogate= out"
+        )
+    # Some shifts of a signal's past would lay it on its own present, or a whole cycle from it.
+    return _SHUFFLE if kind == "shift" else kind
 
 
 def _surrogates(
@@ -115,38 +139,50 @@ def _surrogates(
     sample: Sample,
     estimator: Estimator,
     options: Options,
+    kind: Any,
 ) -> Iterator[Sample]:
     """Samples in which the first variable has lost its relation to the others."""
-    if not options.surrogates:
+    rng, copies = np.random.default_rng(options.seed), range(options.surrogates)
+    if callable(kind):
+        yield from (_made_by(kind, rng, quantity, signals, estimator, options) for _ in copies)
         return
-    rng, kind = np.random.default_rng(options.seed), options.surrogate
-    if kind in ("shift", "trials"):
-        # Whole rows move, so no history is made up where the two ends of a trial would meet.
-        kept = sample.rows.kept()
-        present, ends = (
-            np.concatenate(kept),
-            np.cumsum([len(mask) for mask in kept[:-1]], dtype=int),
-        )
-        numbers = np.where(present, np.cumsum(present) - 1.0, np.nan)[:, None]
-        sample, trials = estimator.condensed(sample), np.split(numbers, ends)
-        for _ in range(options.surrogates):
-            try:
-                order = np.concatenate(surrogates.make(trials, kind, rng))[present, 0]
-            except ValueError as fault:
-                raise Immovable(*fault.args) from None
-            yield sample.reordered(order.astype(np.intp))
-        return
-    if kind == "phase" and isinstance(estimator, Discrete) and options.bins is None:
-        raise ValueError(
-            'new phases would not leave symbols: use the surrogate "shift" or "trials"'
-        )
-    [(name, lags)], others = quantity.variables[0].items(), quantity.variables[1:]
-    apart = Quantity(quantity.measure, [{_MOVED: lags}, *others])
-    for _ in range(options.surrogates):
-        moved = surrogates.make(signals[name], kind, rng, [range(signals[name][0].shape[1])])
-        same, prepared = options.prepared({**signals, _MOVED: moved})
-        if same != estimator:
+    kept = sample.rows.kept()
+    if kind == "phase":
+        if isinstance(estimator, Discrete) and options.bins is None:
             raise ValueError(
-                f'the surrogates are not of the kind that "{estimator.name}" was chosen for'
+                'new phases would not leave symbols: use the surrogate "shift" or "trials"'
             )
-        yield apart.sample(prepared)
+        uncut = np.hstack(quantity.sample(signals).variables[0])
+        trials = np.split(uncut, np.cumsum([mask.sum() for mask in kept[:-1]], dtype=int))
+        for _ in copies:
+            first: Trials = [np.concatenate(moved(trials, kind, rng, [range(uncut.shape[1])]))]
+            first = first if options.bins is None else binned(first, options.bins)
+            yield Sample.of([first, *sample.variables[1:]], like=sample)
+        return
+    sample, present = estimator.condensed(sample), np.concatenate(kept)
+    numbers = np.where(present, np.cumsum(present) - 1.0, np.nan)[:, None]
+    trials = np.split(numbers, np.cumsum([len(mask) for mask in kept[:-1]], dtype=int))
+    for _ in copies:
+        if kind == _SHUFFLE:
+            order = rng.permutation(len(sample))
+        else:
+            order = np.concatenate(moved(trials, kind, rng))[present, 0].astype(np.intp)
+        yield sample.reordered(order)
+
+
+def _made_by(
+    maker: surrogates.Maker,
+    rng: np.random.Generator,
+    quantity: Quantity,
+    signals: Mapping[str, Trials],
+    estimator: Estimator,
+    options: Options,
+) -> Sample:
+    [(name, lags)], others = quantity.variables[0].items(), quantity.variables[1:]
+    made = surrogates.make(signals[name], maker, rng)
+    same, prepared = options.prepared({**signals, _MOVED: made})
+    if same != estimator:
+        raise ValueError(
+            f'the surrogates are not of the kind that "{estimator.name}" was chosen for'
+        )
+    return Quantity(quantity.measure, [{_MOVED: lags}, *others]).sample(prepared)

@@ -1,6 +1,6 @@
 """The correlations of a recording's past and present, gathered a chunk at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,6 +14,8 @@ Floats = NDArray[np.float64]
 
 _BLOCK = 1 << 17  # values, which stay in the processor's cache
 _RANGE = 1e100
+_GLANCE = 2000  # rows
+_COARSEST = 0.5  # standard deviations. Values that lie further apart are symbols.
 _ROUNDING = 4 * np.finfo(float).eps
 
 
@@ -73,6 +75,20 @@ class Moments:
     @cached_property
     def correlation(self) -> Floats:
         return standardised(self.scatter)
+
+    def rounding(self, columns: Sequence[int]) -> Floats:
+        """The share of some columns' variance that comes of rounding them to even steps."""
+        blocks, count = [], 0
+        for chunk in self.rows.chunks(_GLANCE):
+            blocks.append(np.hstack(chunk)[:, columns])
+            if (count := count + len(chunk[0])) >= _GLANCE:
+                break
+        values = np.vstack(blocks) / self.scale[columns] / self.spread[columns]
+        gaps = np.diff(np.sort(values, axis=0), axis=0)
+        step = gaps.min(axis=0, where=gaps > 0, initial=np.inf)
+        near = np.minimum(gaps / step, 10)  # Over wider gaps, a step's own error would add up.
+        even = (abs(near - near.round()) < 0.1).all(axis=0) & (gaps == 0).any(axis=0)
+        return np.where(even & (step < _COARSEST), step**2 / 12, 0)
 
     def ledoit_wolf(self) -> float:
         """The shrinkage towards the identity that Ledoit and Wolf (2004) estimate to be best."""

@@ -29,7 +29,7 @@ class Keywords(TypedDict, total=False):
     prune: bool
     unit: Unit
     surrogates: int
-    surrogate: Kind
+    surrogate: Kind | None
     seed: int
     data: Any
     axes: Axes | None
@@ -53,7 +53,8 @@ class Options:
             refused as singular. That changes no information, and an infinite one is still refused.
         surrogates: How many make the baseline.
         surrogate: "shift", "trials", "phase", or a function of the moved signal's trials and a
-            random generator, which returns new trials.
+            random generator, which returns new trials. By default it is "trials" if there are six
+            or more, and otherwise "shift".
         seed: Of the surrogates, and of the noise with which "ksg" breaks ties.
         data: A recording, whose channels the signals then name.
         axes: Those of every signal that has several, as in "trial,channel,sample".
@@ -66,7 +67,7 @@ class Options:
     exclude: int = 0
     prune: bool = False
     unit: Unit = "bits"
-    surrogate: Kind = "shift"
+    surrogate: Kind | None = None
     surrogates: int = 0
     seed: int = 0
     data: Any = None
@@ -97,7 +98,8 @@ class Options:
         if self.workers is not None:
             whole("workers", self.workers)
         per_nat(self.unit)
-        surrogates.check(self.surrogate)
+        if self.surrogate is not None:
+            surrogates.check(self.surrogate)
 
     @property
     def budget(self) -> Budget:

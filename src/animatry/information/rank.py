@@ -6,12 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from animatry.information.moments import Moments, standardised
 from animatry.information.rows import Unestimable
 
 SINGULAR = 1e-10  # The least eigenvalue, as a share of the greatest.
 DOUBTFUL = 1e-6
 
 _MOST_NAMES = 8
+_ROUNDINGS = 2  # A sum that varies by less than so many times its rounding holds little else.
+_MOST_ROUNDING = 0.05  # of a variance, with that factor
 
 
 class Singular(Unestimable):
@@ -49,6 +52,25 @@ def require_full_rank(
         )
 
 
+def lost_to_rounding(moments: Moments, columns: Sequence[int]) -> tuple[int, NDArray[np.bool_]]:
+    """The number of weighted sums of some columns that vary only as they were rounded, and the
+    columns that take part in them."""
+    correlation = standardised(moments.scatter[np.ix_(columns, columns)])
+    if np.linalg.eigvalsh(correlation)[0] < _MOST_ROUNDING:
+        correlation -= np.diag(_ROUNDINGS * moments.rounding(list(columns)))
+    return _null_space(correlation, -SINGULAR, part=0.01 / len(columns))
+
+
+def require_more_than_rounding(
+    moments: Moments, columns: Sequence[int], labels: Sequence[str]
+) -> None:
+    lost, involved = lost_to_rounding(moments, columns)
+    if lost:
+        raise Singular(
+            f"the data are singular but for their rounding: {_lost(lost, involved, labels)}"
+        )
+
+
 def require_pairs(joint: NDArray[np.float64], labels: Sequence[str], warn: bool = True) -> None:
     """`require_full_rank` for the pair of channels that comes nearest to being singular."""
     pairs = np.transpose(np.triu_indices(len(labels), 1))
@@ -67,16 +89,7 @@ def _cause(joint: NDArray[np.float64], labels: Sequence[str], floor: float) -> s
     for moment in joint[n:, n:], joint[:n, :n]:
         lost, involved = _null_space(moment, floor)
         if lost:
-            usual = (
-                "an average reference"
-                if involved.all() and n > 2
-                else "a copied or interpolated channel"
-            )
-            cause = (
-                f"the {n} channels have rank {n - lost}, since a weighted sum of "
-                f"{_named(involved, labels)} is constant, as after {usual} or the removal of "
-                f"components. Leave out {lost} of those channels"
-            )
+            cause = _lost(lost, involved, labels)
             if _null_space(joint, floor)[0] > 2 * lost:
                 cause += ". The past also fixes some of the present, so a filter may be the cause"
             return cause
@@ -89,11 +102,25 @@ def _cause(joint: NDArray[np.float64], labels: Sequence[str], floor: float) -> s
     )
 
 
-def _null_space(matrix: NDArray[np.float64], floor: float) -> tuple[int, NDArray[np.bool_]]:
+def _lost(lost: int, involved: NDArray[np.bool_], labels: Sequence[str]) -> str:
+    n = len(labels)
+    usual = (
+        "an average reference" if involved.all() and n > 2 else "a copied or interpolated channel"
+    )
+    return (
+        f"the {n} channels have rank {n - lost}, since a weighted sum of "
+        f"{_named(involved, labels)} is constant, as after {usual} or the removal of "
+        f"components. Leave out {lost} of those channels"
+    )
+
+
+def _null_space(
+    matrix: NDArray[np.float64], floor: float, part: float = DOUBTFUL
+) -> tuple[int, NDArray[np.bool_]]:
     """The number of directions that hardly vary, and the columns that take part in them."""
     values, vectors = np.linalg.eigh(matrix)
     null = vectors[:, values < floor]
-    return null.shape[1], (null**2).sum(axis=1) > DOUBTFUL
+    return null.shape[1], (null**2).sum(axis=1) > part
 
 
 def _named(chosen: NDArray[np.bool_], labels: Sequence[str]) -> str:

@@ -36,10 +36,12 @@ _LOOKS = 20  # at the outputs, in an episode
 
 
 class Found(NamedTuple):
-    """From the neurons that bear on action, and from all; and the names of the other units."""
+    """From the neurons that bear on action, from all, and from the inputs; and the names of the
+    units that do not."""
 
     heeded: Course
     held: Course
+    sensed: Course
     idle: list[str]
 
 
@@ -49,10 +51,12 @@ class Foresight(OfSignals):
 
     It is estimated step by step, for a linear reader, less its baseline. A unit counts only if
     holding it still changes what the controller does, and `_held` counts the others too.
+    `_sensed` is what the present inputs tell already, and so leave no room to foresee.
     `_coverage` is the share of the rows that were there to use, which falls if episodes end early.
     """
 
-    suffixes: ClassVar[Sequence[str]] = ("", "_held", "_coverage")
+    suffixes: ClassVar[Sequence[str]] = ("", "_held", "_sensed", "_coverage")
+    results_version: ClassVar[int] = 2
 
     fields: Names = Field(min_length=1)
     """What is to be known: one name or several, of fields of the state or of inputs."""
@@ -85,8 +89,8 @@ class Foresight(OfSignals):
         return rows
 
     def row(self, run: Recorder, found: Found) -> list[float]:
-        heeded, held = _excess(found.heeded), _excess(found.held)
-        means = found.heeded.mean(heeded), found.held.mean(held)
+        means = [told.mean(_excess(told)) for told in (found.heeded, found.held, found.sensed)]
+        heeded = _excess(found.heeded)
         return [*means, found.heeded.counts.mean() / len(run.episodes), *heeded[: len(self.at)]]
 
     def attempt(self, run: Recorder, controller: AnyController) -> Found | str:
@@ -135,7 +139,9 @@ class Foresight(OfSignals):
         idle = self._idle(run, controller, {u: np.nanmin(neurons[..., u]) for u in units})
         remembers[idle] = False
         names_of_idle = [controller.unit_names[unit - first_unit] for unit in idle]
-        return Found(told_by(remembers) if idle else held, held, names_of_idle)
+        senses = {"target": signals["target"], "source": signals["given"]}
+        sensed = course(quantity, senses, chosen, options)
+        return Found(told_by(remembers) if idle else held, held, sensed, names_of_idle)
 
     def _blurred(self, fields: Floats, rng: np.random.Generator) -> Floats:
         if np.isnan(fields).all(axis=(0, 1)).any():

@@ -18,9 +18,9 @@ from animatry.engine import Task
 from animatry.engine.episodes import Seed
 from animatry.information import Baseline, Course, Value, quantities
 from animatry.information.course import needed_steps
-from animatry.information.estimation import Immovable
 from animatry.information.integrated.chance import past_and_present
 from animatry.information.integrated.lattice import ATOMS
+from animatry.information.moves import Immovable
 from animatry.information.rows import Unestimable
 from animatry.measures.integration import recurrent_parts
 from animatry.measures.signals import (

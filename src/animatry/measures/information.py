@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -14,8 +14,9 @@ from animatry.engine import Task
 from animatry.engine.episodes import Seed
 from animatry.information import Course, Decomposition, Value, quantities
 from animatry.information.course import course, needed_steps
-from animatry.information.estimation import Immovable, estimate
+from animatry.information.estimation import estimate
 from animatry.information.estimators.symbols import binned
+from animatry.information.moves import Immovable
 from animatry.information.options import COUNTING, EstimatorName, Options
 from animatry.information.parts import decomposed
 from animatry.information.quantities import PARTS, Quantity, Redundancy
@@ -34,6 +35,7 @@ from animatry.measures.signals import (
 _EPISODES = 20
 _LEAST_SHUFFLED = 4  # episodes
 _MOST_SYMBOLS = 32
+_TURNS = {"state": 0, "input": 1, "unit": 2, "output": 2}  # within a step
 _ROLES = ("source", "target", "other", "given")
 _LAGS = ("k", "l", "delta", "lag", "redundancy")
 
@@ -67,6 +69,8 @@ class Information(OfSignals):
     were there to use. A value that is infinite, or that the rows are too few to give, is NaN.
     """
 
+    results_version: ClassVar[int] = 2
+
     measure: Literal[
         "entropy",
         "mutual_information",
@@ -89,7 +93,9 @@ class Information(OfSignals):
     given: Names | None = None
     """What is known already: by default nothing, but `inputs` for representation."""
     lag: int | None = Field(None, ge=0)
-    """The steps from the source to the target: by default 0, but 1 for transfer entropy."""
+    """The steps from the source to the target: by default 0. For transfer entropy it is by default
+    the soonest that the source can act: 0 from the state to the inputs and from either to the
+    neurons, and otherwise 1."""
     k: int | None = Field(None, ge=1, le=10_000)
     """How many past values of the target, or of the only signal, are taken: by default 1."""
     l: int | None = Field(None, ge=1, le=10_000)  # noqa: E741
@@ -200,22 +206,42 @@ class Information(OfSignals):
 
     def value(self, run: Recorder, controller: AnyController) -> Value:
         """The result for one controller. It has a note if it is not to be trusted."""
-        quantity, options = self._quantity, self._options(run.seed, len(run.episodes))
+        channels = {role: run.channels(controller, names) for role, names in self._signals.items()}
+        quantity, options = self._timed(channels), self._options(run.seed, len(run.episodes))
         chosen = self.chosen_steps(run.task, quantity)
         steps = needed_steps(quantity, chosen) if self._by_step else range(run.task.duration)
-        channels = {role: run.channels(controller, names) for role, names in self._signals.items()}
         signals = self._beyond_reflexes(run, controller, channels, steps)
         read = {role: self._as_read(values) for role, values in signals.items()}
+        values, cut = {r: x for r, (x, _) in read.items()}, any(cut for _, cut in read.values())
+        # If every case was counted, the rows are no sample.
+        exact = bool(run.task.cases) and self.estimator == "discrete" and not cut
         if self._by_step:
-            found: Value = course(quantity, {r: x for r, (x, _) in read.items()}, chosen, options)
+            found: Value = course(quantity, values, chosen, options, exact)
         else:
-            found = _pooled(quantity, {role: x for role, (x, _) in read.items()}, options)
+            found = _pooled(quantity, values, options)
         details = {role: ", ".join(names) for role, names in self._signals.items()} | found.details
-        if any(was_cut for _, was_cut in read.values()):
+        if cut:
             details["bins"] = self.bins
-        elif run.task.cases and self.estimator == "discrete":
-            details.pop("note", None)  # Every case was counted, so the rows are no sample.
+        if exact:
+            details.pop("note", None)
         return replace(found, details=details)
+
+    def _timed(self, channels: dict[str, list[Channel]]) -> Quantity:
+        """Within a step the state acts on the inputs, and they on the neurons. A transfer that
+        looked a step back would miss that, and find only what lingers."""
+        if self.measure != "transfer_entropy" or self.lag is not None:
+            return self._quantity
+        turns = {
+            role: [_TURNS[c.label.partition(".")[0]] for c in cs] for role, cs in channels.items()
+        }
+        # A network may have no units, and they would have their turn all the same.
+        last, first = max(turns["source"], default=2), min(turns["target"], default=2)
+        if last >= first:
+            return self._quantity
+        at_once = quantities.transfer_entropy(self.k or 1, self.l or 1, self.delta or 1, lag=0)
+        sent, told, known = at_once.variables
+        waits = int(max(turns.get("given", []), default=0) >= first)
+        return replace(at_once, variables=(sent, told, {**known, "given": [waits]}))
 
     def _beyond_reflexes(
         self,

@@ -198,6 +198,16 @@ def test_the_baseline_of_smooth_unrelated_channels_is_their_bias(kind):
     assert 0.7 < baseline / value < 1.4
 
 
+def test_by_default_short_trials_of_unrelated_channels_beat_their_baseline_by_chance_alone():
+    walks = np.random.default_rng(0).normal(size=(40, 12, 20, 2)).cumsum(axis=2).cumsum(axis=2)
+    walks -= walks.mean(axis=2, keepdims=True)
+    found = [integration(x, "mi", 1, "atomic", surrogates=9).baseline for x in walks]
+    assert found[0].surrogate == "trials"
+    assert np.mean([baseline.p for baseline in found]) == pytest.approx(0.55, abs=0.12)
+    mostly_one = np.split(SERIES, range(10, 90, 10))
+    assert integration(mostly_one, surrogates=1).baseline.surrogate == "shift"
+
+
 def test_a_value_that_is_mostly_the_methods_is_pointed_out():
     with pytest.warns(UserWarning, match="29 rows.*mostly bias") as caught:
         integration(SERIES[:30])
@@ -246,10 +256,23 @@ def test_singular_data_are_refused_with_the_cause(series, cause):
         integration(series)
 
 
-def test_rounding_that_hides_a_lost_rank_is_pointed_out():
-    referenced = (SERIES - SERIES.mean(axis=1, keepdims=True)).round(3)
-    with pytest.warns(UserWarning, match="nearly singular.*average reference") as caught:
+@pytest.mark.parametrize(("step", "dtype"), [(0.001, "f8"), (0.01, "f4"), (0.195, "f8")])
+def test_rounding_hides_no_lost_rank(step, dtype):
+    def stored(series):
+        return ((series / step).round() * step * [1, 1, -1e-6, 1] + [0, 3, 0, 0]).astype(dtype)
+
+    referenced = stored(SERIES - SERIES.mean(axis=1, keepdims=True))
+    with pytest.raises(ValueError, match=r"rounding.*rank 3.*average reference"):
         integration(referenced)
+    with pytest.warns(UserWarning, match="rests on the shrinkage.*average reference"):
+        integration(referenced, shrinkage="ledoit_wolf")
+    alike = SERIES + 10 * SERIES[:, :1]  # They are close, but differ by more than rounding.
+    assert integration(stored(alike)).value == pytest.approx(integration(alike).value, rel=0.2)
+
+
+def test_nearly_singular_data_are_pointed_out():
+    with pytest.warns(UserWarning, match="nearly singular.*average reference") as caught:
+        integration(SERIES - 0.9999 * SERIES.mean(axis=1, keepdims=True))
     assert caught[0].filename == __file__
 
 

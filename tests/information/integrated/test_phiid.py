@@ -59,9 +59,22 @@ def test_only_each_pair_need_have_full_rank():
     with pytest.raises(Singular, match="channels B, E is constant"):
         phiid_pairs(np.c_[SERIES, -2 * Y])
     with pytest.warns(UserWarning, match="nearly singular") as caught:
-        phiid_pairs(np.c_[SERIES, Y.round(3)])
-        phiid(Y, Y.round(3))
+        phiid_pairs(np.c_[SERIES, Y + 1e-4 * X[::-1]])
+        phiid(Y, Y + 1e-4 * X[::-1])
     assert [warning.filename for warning in caught] == [__file__] * 2
+    with pytest.raises(Singular, match=r"rounding.*channels B, E is constant"):
+        phiid_pairs(np.c_[SERIES, Y.round(1)])
+    with pytest.raises(Singular, match=r"rounding.*channels x\[1\], y is constant"):
+        phiid(SERIES[:, :3], Y.round(1))
+
+
+def test_symbols_are_counted_as_they_are_and_not_cut():
+    x, y = np.arange(1201) % 4, np.arange(1201) % 3
+    assert phiid(x, y, estimator="discrete").value == pytest.approx(np.log2(12))
+    with pytest.raises(ValueError, match="continuous"):
+        phiid(X, Y, estimator="discrete")
+    with pytest.raises(ValueError, match="two values"):
+        phiid_pairs(np.c_[x, y], estimator="discrete")
 
 
 def test_what_cannot_be_decomposed_is_refused():

@@ -79,15 +79,23 @@ class Counts(Joint):
             )
 
     def entropy(self, a: Places) -> float:
-        counts = self._tally(a)[1]
-        shares = counts[counts > 0] / self._rows
-        correction = (len(shares) - 1) / (2 * self._rows) if self._corrected else 0.0
-        return correction - float((shares * np.log(shares)).sum())
+        nats, correction = self._entropy(a)
+        return nats + self._corrected * correction
 
     def information(self, a: Places, b: Places, given: Places = ()) -> float:
-        h = self.entropy
-        nats = h([*a, *given]) + h([*b, *given]) - h(given) - h([*a, *b, *given])
+        terms = [*a, *given], [*b, *given], given, [*a, *b, *given]
+        nats, correction = (np.array([1, 1, -1, -1]) @ list(map(self._entropy, terms))).tolist()
+        if self._corrected:
+            nats += correction
+        elif len(self._counts) > _SMALL_TABLE:
+            self.bias = max(self.bias, -correction)
         return nats if abs(nats) > _ROUNDING else 0.0
+
+    def _entropy(self, a: Places) -> tuple[float, float]:
+        """The plug-in estimate, and Miller and Madow's term."""
+        counts = self._tally(a)[1]
+        shares = counts[counts > 0] / self._rows
+        return 0.0 - float(shares @ np.log(shares)), (len(shares) - 1) / (2 * self._rows)
 
     def least_specific_information(self, sources: Iterable[Places], target: Places) -> float:
         """Williams and Beer's I_min: the least that any source tells of each outcome, averaged."""

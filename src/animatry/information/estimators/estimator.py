@@ -17,11 +17,13 @@ class Joint(ABC):
     Attributes:
         facts: What a reader needs in order to judge an estimate.
         doubts: Reasons to distrust the amounts that have been asked for, as sentences.
+        bias: The most that independent rows would add to one of those by chance, if it is known.
     """
 
     def __init__(self) -> None:
         self.facts: dict[str, Any] = {}
         self.doubts: list[str] = []
+        self.bias = 0.0
 
     @abstractmethod
     def entropy(self, a: Places) -> float: ...

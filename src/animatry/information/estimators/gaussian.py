@@ -8,7 +8,7 @@ import numpy as np
 from animatry.budget import Budget, Cost
 from animatry.information import moments
 from animatry.information.estimators.estimator import Estimator, Joint, Places
-from animatry.information.rank import DOUBTFUL, SINGULAR, Singular
+from animatry.information.rank import DOUBTFUL, SINGULAR, Singular, lost_to_rounding
 from animatry.information.sample import Sample
 from animatry.progress import Advance, ignore
 
@@ -61,6 +61,7 @@ class Covariance(Joint):
         x, y, z = map(self._varying, (a, b, given))
         if not (x and y):
             return 0.0
+        self.bias = max(self.bias, len(x) * len(y) / (2 * (len(self._sample) - len(z))))
         if self._prunes:
             return _beyond(self._correlation(x + y + z), len(x), len(y))
         self._require_full_rank(x + y + z)
@@ -83,7 +84,7 @@ class Covariance(Joint):
                 f"the data are singular: {len(values)} columns have rank {len(values) - lost}, "
                 f"since {_CAUSES}. Leave out a channel for each lost rank"
             )
-        if values[0] < DOUBTFUL * values[-1]:
+        if values[0] < DOUBTFUL * values[-1] or lost_to_rounding(self._moments, columns)[0]:
             self.doubts.append(
                 "the data are nearly singular, so the value may rest on how they were rounded. To "
                 f"that precision, {_CAUSES}"

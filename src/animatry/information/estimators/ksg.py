@@ -2,6 +2,7 @@
 (2004), in the conditional form of Frenzel and Pompe (2007)."""
 
 import time
+from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from animatry import machine
 from animatry.budget import Budget, Cost
 from animatry.information.estimators.estimator import Estimator, Joint, Places
+from animatry.information.rank import SINGULAR
 from animatry.information.rows import Unestimable
 from animatry.information.sample import Sample
 from animatry.progress import Advance, ignore
@@ -22,6 +24,9 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 
 _NOISE = 1e-8  # standard deviations
+_CROWDED = 4  # times as close together as normal values of the same variance would lie
+_NORMAL_GAP = 2.4  # The median gap between n sorted normal values, times n.
+_FLAT = 10  # The ratio of a cloud's longest axis to its shortest.
 _BATCH = 4096  # rows between looks for Ctrl-C
 _THREADED = 100_000  # values
 _REHEARSED = 128  # rows
@@ -82,6 +87,7 @@ class Cloud(Joint):
             raise Unestimable(
                 "a channel is constant, so its differential entropy is minus infinity"
             )
+        columns, stretch = _rounded_out(columns)
         if not (radii := self._radii(columns, 1.0)).all():
             raise Unestimable(
                 f"{np.count_nonzero(radii == 0):,} rows are tied with their neighbours, so their "
@@ -89,7 +95,7 @@ class Cloud(Joint):
             )
         rows = digamma(self._counts(columns[:0], radii) + 1).mean()
         volume = len(columns) * np.log(2 * radii).mean()
-        return float(rows - digamma(self._settings.neighbours) + volume)
+        return float(rows - digamma(self._settings.neighbours) + volume - stretch)
 
     def information(self, a: Places, b: Places, given: Places = ()) -> float:
         from scipy.special import digamma
@@ -141,18 +147,29 @@ class Cloud(Joint):
 
     @cached_property
     def _scaled(self) -> Floats:
-        """Each column with variance 1, and with a little noise if it has ties."""
-        scaled, tied = np.zeros_like(self._columns), 0
+        """Each column with variance 1, and with a little noise if it has ties.
+
+        A few outliers can squeeze the other values together until the column counts for nothing in
+        a distance. It is then replaced by normal scores of its ranks, which hold the same
+        information.
+        """
+        from scipy.special import ndtri
+
+        scaled, tally = np.zeros_like(self._columns), Counter[str]()
         for place in np.flatnonzero(self._varies):
-            column = self._columns[place] - self._columns[place].mean()
-            column /= abs(column).max()  # or its square might overflow
-            scaled[place] = column / column.std()
-            if not np.diff(np.sort(column)).all():
+            values = self._columns[place]
+            column = _standardised(values)
+            gaps = np.diff(np.unique(column))
+            if np.median(gaps) * len(gaps) < _NORMAL_GAP / _CROWDED:
+                _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
+                column = _standardised(ndtri((counts.cumsum() - counts / 2) / len(values))[level])
+                tally["ranked_columns"] += 1
+            if len(gaps) < len(column) - 1:
                 rng = np.random.default_rng([self._settings.seed, int(place)])
-                scaled[place] += _NOISE * rng.standard_normal(len(column))
-                tied += 1
-        if tied:
-            self.facts["tied_columns"] = tied
+                column += _NOISE * rng.standard_normal(len(column))
+                tally["tied_columns"] += 1
+            scaled[place] = column
+        self.facts |= tally
         return scaled
 
     def _varying(self, variables: Places) -> list[int]:
@@ -208,3 +225,33 @@ class Cloud(Joint):
             list(pool.map(batch, starts))
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def _standardised(values: Floats) -> Floats:
+    column = values - values.mean()
+    column /= abs(column).max()  # or its square might overflow
+    return np.asarray(column / column.std())
+
+
+def _rounded_out(columns: Floats) -> tuple[Floats, float]:
+    """A cloud that is about as wide in every direction, and the nats which that adds to its
+    entropy. In a flat one, the cube around a row would be mostly empty, and count in full."""
+    if len(columns) == 1:
+        return columns, 0.0
+    widths = np.linalg.eigvalsh(np.corrcoef(list(map(_standardised, columns))))
+    if widths[0] < SINGULAR * widths[-1]:
+        raise Unestimable(
+            "a weighted sum of the channels is constant, so their differential entropy is minus "
+            "infinity"
+        )
+    low, high = np.quantile(columns, [0.01, 0.99], axis=1, keepdims=True)
+    if (low == high).any():
+        return columns, 0.0
+    # Outliers are not to decide the shape.
+    units, core = (high - low)[:, 0], (columns.clip(low, high) - low) / (high - low)
+    variances, axes = np.linalg.eigh(np.cov(core))
+    flat = units.max() > _FLAT * units.min() or variances[-1] > _FLAT**2 * variances[0]
+    if not flat or variances[0] < SINGULAR * variances[-1]:
+        return columns, 0.0
+    whitened = (axes / np.sqrt(variances)).T @ ((columns - low) / (high - low))
+    return whitened, float(-np.log(units).sum() - np.log(variances).sum() / 2)

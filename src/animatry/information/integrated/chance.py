@@ -1,8 +1,4 @@
-"""Surrogates in which each part's past moves together with its present.
-
-Moving samples would leave a row that joins a trial's end to its start. In a smooth signal that one
-jump outweighs all the true innovations, and unrelated channels would beat their baseline.
-"""
+"""Surrogates in which each part's past moves together with its present."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -10,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from animatry.information.estimation import Immovable
+from animatry.information.moves import moved
 from animatry.information.rows import Blocks, Lagged, Rows, Trials
 from animatry.signals import surrogates
 
@@ -42,7 +38,7 @@ def each(
         both = [np.hstack([t[: len(k)][k], t[lag:][k]]) for t, k in zip(trials, kept, strict=True)]
         groups = [[*part, *(n + channel for channel in part)] for part in parts]
         while True:
-            yield _side_by_side(_made(both, kind, rng, groups), n)
+            yield _side_by_side(moved(both, kind, rng, groups), n)
     samples = trials[0] if len(trials) == 1 else np.concatenate(trials)
     starts = np.cumsum([0, *map(len, trials)])
     numbers = [
@@ -50,17 +46,8 @@ def each(
         for start, complete in zip(starts, kept, strict=False)
     ]
     while True:
-        runs = [_runs(np.concatenate(_made(numbers, kind, rng))) for _ in parts]
+        runs = [_runs(np.concatenate(moved(numbers, kind, rng))) for _ in parts]
         yield _Moved(rows, samples, parts, runs)
-
-
-def _made(
-    trials: Trials, kind: surrogates.Kind, rng: np.random.Generator, parts: Groups | None = None
-) -> Trials:
-    try:
-        return surrogates.make(trials, kind, rng, parts)
-    except ValueError as fault:
-        raise Immovable(*fault.args) from None
 
 
 def _side_by_side(trials: Trials, n: int) -> Rows:

@@ -1,7 +1,7 @@
 """What a call was given, checked: its rows, their correlations, and its surrogates."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
@@ -14,6 +14,7 @@ from animatry.information import moments, rank
 from animatry.information.integrated import chance
 from animatry.information.integrated.covariances import Covariances
 from animatry.information.moments import Floats, Moments
+from animatry.information.moves import usual_kind
 from animatry.information.rows import Rows, Trials, Unestimable, whole
 from animatry.information.series import one_group
 from animatry.progress import Advance
@@ -50,23 +51,26 @@ class Data:
         lag: Duration,
         shrinkage: Shrinkage,
         surrogates: int,
-        surrogate: surrogate_data.Kind,
+        surrogate: surrogate_data.Kind | None,
         seed: Any,
         axes: Axes | None = None,
         channels: Nodes | None = None,
         rate: float | None = None,
     ) -> "Data":
         surrogates = whole("surrogates", surrogates, 0)
-        surrogate_data.check(surrogate)
+        surrogate_data.check("shift" if surrogate is None else surrogate)
         share = isinstance(shrinkage, Real) and 0 <= float(shrinkage) < 1
         if not (share or shrinkage in (None, "ledoit_wolf", "auto")):
             raise ValueError(
                 f'shrinkage must be "ledoit_wolf" or a number from 0 to below 1, not {shrinkage!r}'
             )
-        options = shrinkage, surrogates, surrogate, np.random.default_rng(seed)
+        rng = np.random.default_rng(seed)
         if not isinstance(series, Covariances):
             recording = one_group(as_recording(series, channels, axes, rate=rate))
             lag = samples(lag, recording.rate)
+            if surrogates and surrogate is None:
+                surrogate = usual_kind(chance.past_and_present(recording.trials, lag))
+            options = shrinkage, surrogates, surrogate or "shift", rng
             return cls(recording.labels, recording.trials, lag, None, *options)
         if surrogates or axes is not None or lag != 1 or isinstance(shrinkage, str):
             raise ValueError(
@@ -74,7 +78,7 @@ class Data:
                 "are covariances"
             )
         chosen = series if channels is None else series.only(channels)
-        return cls(chosen.labels, [], None, chosen, *options)
+        return cls(chosen.labels, [], None, chosen, shrinkage, 0, "shift", rng)
 
     @cached_property
     def lagged(self) -> Rows:
@@ -109,13 +113,22 @@ class Data:
             advice = 'Take fewer channels, or ask for shrinkage="ledoit_wolf"'
             raise rank.Singular(f"{error}, so it is singular. {advice}") from None
 
+    def require_more_than_rounding(self, channels: Sequence[int] | None = None) -> None:
+        """Refuse channels, by default all, that only the rounding of their samples keeps apart."""
+        if isinstance(self._moments, Moments) and not self.shrinkage:
+            chosen = range(len(self.labels)) if channels is None else channels
+            labels = [self.labels[channel] for channel in chosen]
+            rank.require_more_than_rounding(self._moments, chosen, labels)
+
     def warn_of_doubts(self, together: int) -> None:
         """Say so if a value of so many channels will owe more to the method than to the data."""
         if self.covariances or not together:
             return
         if isinstance(self.shrinkage, str) and self.rows > 2 * together == len(self.joint):
             try:
+                assert isinstance(self._moments, Moments)
                 rank.require_full_rank(self._moments.correlation, self.labels, warn=False)
+                rank.require_more_than_rounding(self._moments, range(together), self.labels)
             except rank.Singular as error:
                 warnings.warn(f"the value rests on the shrinkage, as {error}", stacklevel=3)
         if not (self.shrinkage or self.surrogates) and self.rows < 2 * _ROWS_PER_COLUMN * together:

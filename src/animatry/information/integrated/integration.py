@@ -42,7 +42,7 @@ def integration(
     channels: Nodes | None = None,
     rate: float | None = None,
     surrogates: int = 0,
-    surrogate: surrogate_data.Kind = "shift",
+    surrogate: surrogate_data.Kind | None = None,
     seed: Any = 0,
     hours: float = HOURS,
     gigabytes: float = GIGABYTES,
@@ -69,6 +69,7 @@ def integration(
         surrogates: How many make the baseline. In each, the parts are moved against each other
             and any search is repeated.
         surrogate: "shift", "trials", "phase" or a function, as for `signals.surrogates.make`.
+            By default it is "trials" if there are six or more, and otherwise "shift".
         workers: The number of threads; by default one for each core. It changes no value.
 
     Raises:
@@ -88,13 +89,14 @@ def integration(
             rank.require_full_rank(made.joint, made.labels, warn=False)
             return plan.run(System(made.joint), monitor.advance)[0] * scale
 
+        given.require_more_than_rounding()
         rank.require_full_rank(given.joint, given.labels)
         given.warn_of_doubts(plan.n)
         system = System(given.joint)
         budget.require(given.cost(plan.cost(plan.effort(system))), str(plan), _ADVICE)
         value, parts = plan.run(system, monitor.advance)
         chance = list(given.by_chance(of_surrogate, listed(parts), ignore))
-    baseline = Baseline(surrogate_data.name(surrogate), np.array(chance), value * scale)
+    baseline = Baseline(surrogate_data.name(given.surrogate), np.array(chance), value * scale)
     return Integration(
         value=value * scale,
         measure=quantity.name,

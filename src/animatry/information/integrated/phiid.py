@@ -9,12 +9,14 @@ import numpy as np
 from animatry.budget import GIGABYTES, HOURS, Budget, Cost
 from animatry.information import moments, rank
 from animatry.information.estimators.discrete import Counts
+from animatry.information.estimators.symbols import as_symbols
 from animatry.information.integrated import lattice
 from animatry.information.integrated.atoms import Atoms, PairAtoms
 from animatry.information.integrated.covariances import Covariances
 from animatry.information.integrated.data import Data, Shrinkage
 from animatry.information.integrated.lattice import ATOMS
 from animatry.information.moments import Floats
+from animatry.information.rows import Trials
 from animatry.information.sample import Sample
 from animatry.information.series import Signal, lined_up
 from animatry.information.units import Unit, per_nat
@@ -30,6 +32,7 @@ from animatry.signals.sources import Source, as_recording
 
 Estimator = Literal["gaussian", "plugin", "discrete"]
 
+_OR_CUT = 'Use "plugin" to cut them at their means'
 _ADVICE = "Take fewer channels, samples or surrogates"
 
 
@@ -45,7 +48,7 @@ def phiid(
     axes: Axes | None = None,
     rate: float | None = None,
     surrogates: int = 0,
-    surrogate: surrogate_data.Kind = "shift",
+    surrogate: surrogate_data.Kind | None = None,
     seed: Any = 0,
     hours: float = HOURS,
     gigabytes: float = GIGABYTES,
@@ -58,7 +61,8 @@ def phiid(
 
     Args:
         x, y: Each a channel or a part of several; or, with `data`, the names of its channels.
-        estimator: "gaussian"; or "plugin", which cuts each column at its mean and counts.
+        estimator: "gaussian"; "plugin", which cuts each column at its mean and counts; or
+            "discrete", which counts symbols as they are.
         lag, rate, shrinkage, surrogates, surrogate: As for `integration`. Surrogates move x
             against y.
     """
@@ -71,6 +75,8 @@ def phiid(
         rate = as_recording(data, np.ravel(np.array(x, object))[:1].tolist(), axes, rate=rate).rate
     given = Data.of(both, lag, shrinkage, surrogates, surrogate, seed, rate=rate)
     n = len(labels)
+    if estimator == "discrete" and as_symbols(given.trials) is None:
+        raise ValueError(f'"discrete" counts symbols, and these values are continuous. {_OR_CUT}')
     parts = np.split(np.arange(n), [widths["x"]])
     groups = [part.tolist() for part in parts]
     given.require_rows(0 if counts else n)
@@ -79,11 +85,15 @@ def phiid(
 
     def atoms(of: Data) -> Floats:
         if not counts:
+            if of is given:
+                given.require_more_than_rounding()
             rank.require_full_rank(of.joint, labels, warn=of is given, depth=1)
             return lattice.atoms(lattice.gaussian(of.joint, [*parts, *(n + p for p in parts)]))
-        rows = of.lagged
-        cut = [block > mean for block, mean in zip(rows.blocks(), lattice.means(rows), strict=True)]
-        joint = Counts(Sample.of([[on[:, p].view(np.uint8)] for on in cut for p in parts]), False)
+        blocks = of.lagged.blocks()
+        if estimator == "plugin":
+            pairs = zip(blocks, lattice.means(of.lagged), strict=True)
+            blocks = tuple((block > mean).view(np.uint8) for block, mean in pairs)
+        joint = Counts(Sample.of([[block[:, p]] for block in blocks for p in parts]), False)
         for doubt in joint.doubts if of is given else ():
             warnings.warn(doubt, stacklevel=3)
         return lattice.atoms(joint.entropy)
@@ -92,11 +102,11 @@ def phiid(
         found = scale * atoms(given)
         given.warn_of_doubts(0 if counts else n)
         chance = scale * np.array(list(given.by_chance(atoms, groups, monitor.advance)))
-    name = surrogate_data.name(surrogate)
+    name = surrogate_data.name(given.surrogate)
     return Atoms(
         value=float(found.sum()),
         measure="phiid",
-        estimator="plugin" if counts else "gaussian",
+        estimator=estimator,
         unit=unit,
         rows=given.rows,
         details={"lag": given.lag} | ({"shrinkage": given.share} if shrinkage else {}),
@@ -119,7 +129,7 @@ def phiid_pairs(
     channels: Nodes | None = None,
     rate: float | None = None,
     surrogates: int = 0,
-    surrogate: surrogate_data.Kind = "shift",
+    surrogate: surrogate_data.Kind | None = None,
     seed: Any = 0,
     hours: float = HOURS,
     gigabytes: float = GIGABYTES,
@@ -137,6 +147,11 @@ def phiid_pairs(
     if counts and given.covariances:
         raise ValueError("the plugin estimator counts samples, and these are covariances")
     given.require_rows(0 if counts else 2)
+    if estimator == "discrete" and not _binary(given.trials):
+        raise ValueError(
+            f"all pairs are counted at once only if each channel has two values. {_OR_CUT}, or "
+            "take each pair with phiid"
+        )
     each = Cost(2e-6 * n**2, 1000 * n**2) + moments.cost(counts * given.rows, 2 * n)
     budget.require(given.cost(each), f"ΦID of all pairs of {n:,} channels", _ADVICE)
     x, y = np.triu_indices(n, 1)
@@ -144,6 +159,9 @@ def phiid_pairs(
     def atoms(of: Data) -> Floats:
         if counts:
             return lattice.atoms(lattice.counted(of.lagged, x, y))
+        if of is given:
+            closest = abs(of.joint[x, y]).argmax()
+            given.require_more_than_rounding([x[closest], y[closest]])
         rank.require_pairs(of.joint, of.labels, warn=of is given)
         return lattice.atoms(lattice.gaussian(of.joint, [c[:, None] for c in (x, y, n + x, n + y)]))
 
@@ -160,11 +178,11 @@ def phiid_pairs(
         for chance in given.by_chance(atoms, [[channel] for channel in range(n)], monitor.advance):
             total += scale * chance
             reached += reaches(scale * chance, found)
-    made = {"surrogate": surrogate_data.name(surrogate), "surrogates": given.surrogates}
+    made = {"surrogate": surrogate_data.name(given.surrogate), "surrogates": given.surrogates}
     return PairAtoms(
         atoms=matrices(found),
         labels=given.labels,
-        estimator="plugin" if counts else "gaussian",
+        estimator=estimator,
         unit=unit,
         rows=given.rows or None,
         details={"lag": given.lag, "shrinkage": given.share} | (made if surrogates else {}),
@@ -173,9 +191,18 @@ def phiid_pairs(
     )
 
 
+def _binary(trials: Trials) -> bool:
+    channels = (
+        np.concatenate([trial[:, c] for trial in trials]) for c in range(trials[0].shape[1])
+    )
+    return all(len(np.unique(values[~np.isnan(values)])) <= 2 for values in channels)
+
+
 def _counts(estimator: Estimator, shrinkage: Shrinkage) -> bool:
     if estimator not in ("gaussian", "plugin", "discrete"):
-        raise ValueError(f'the estimator must be "gaussian" or "plugin", not {estimator!r}')
+        raise ValueError(
+            f'the estimator must be "gaussian", "plugin" or "discrete", not {estimator!r}'
+        )
     if estimator != "gaussian" and shrinkage:
         raise ValueError("shrinkage is for the gaussian estimator")
     return estimator != "gaussian"
