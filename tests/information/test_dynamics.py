@@ -67,6 +67,7 @@ def test_long_series_are_counted_as_short_ones_are(k, symbols):
 
 
 @pytest.mark.filterwarnings("ignore:the value is near", "ignore:the signals change")
+@pytest.mark.filterwarnings("ignore:.*mostly bias")
 @QUICK
 @given(SEEDS, st.sampled_from([30, 64, 65, 129, 450]), st.integers(1, 6), st.integers(0, 3))
 def test_neighbours_and_covariances_match_their_definitions(seed, rows, k, exclude):
@@ -119,7 +120,7 @@ def test_ties_do_not_break_the_neighbours():
 
 @pytest.mark.parametrize(
     "bend",
-    [lambda x: np.r_[1e6, x[1:]], lambda x: np.exp(4 * x), lambda x: x + 1e4 * (x > 0)],
+    [lambda x: np.r_[1e36, x[1:]], lambda x: np.exp(4 * x), lambda x: x + 1e4 * (x > 0)],
     ids=["outlier", "tail", "clusters"],
 )
 def test_far_values_do_not_hide_the_rest_from_the_neighbours(bend):

@@ -56,9 +56,17 @@ def lost_to_rounding(moments: Moments, columns: Sequence[int]) -> tuple[int, NDA
     """The number of weighted sums of some columns that vary only as they were rounded, and the
     columns that take part in them."""
     correlation = standardised(moments.scatter[np.ix_(columns, columns)])
-    if np.linalg.eigvalsh(correlation)[0] < _MOST_ROUNDING:
-        correlation -= np.diag(_ROUNDINGS * moments.rounding(list(columns)))
-    return _null_space(correlation, -SINGULAR, part=0.01 / len(columns))
+    if np.linalg.eigvalsh(correlation)[0] >= _MOST_ROUNDING:
+        return 0, np.zeros(len(columns), np.bool_)
+    rounding = _ROUNDINGS * moments.rounding(list(columns))
+    found = _null_space(correlation - np.diag(rounding), -SINGULAR, part=0.01 / len(columns))
+    # If the samples were in steps before their average was taken off, all are rounded the same way.
+    weights = (moments.spread * moments.scale)[list(columns)]
+    weights /= weights.max()
+    most = min(_MOST_ROUNDING * weights @ weights, (weights @ np.sqrt(rounding)) ** 2)
+    if not found[0] and rounding.all() and weights @ correlation @ weights < most:
+        return 1, np.ones(len(columns), np.bool_)
+    return found
 
 
 def require_more_than_rounding(

@@ -270,6 +270,13 @@ def test_rounding_hides_no_lost_rank(step, dtype):
     assert integration(stored(alike)).value == pytest.approx(integration(alike).value, rel=0.2)
 
 
+def test_nor_does_it_if_the_samples_were_whole_numbers_before_the_reference():
+    counts = np.random.default_rng(0).normal(0, 50, (500, 12)).round()
+    with pytest.raises(ValueError, match=r"rounding.*rank 11.*average reference"):
+        integration((counts - counts.mean(axis=1, keepdims=True)).round(), partition="atomic")
+    assert integration((counts / 20).round(), "si", partition="atomic").rows == 499
+
+
 def test_nearly_singular_data_are_pointed_out():
     with pytest.warns(UserWarning, match="nearly singular.*average reference") as caught:
         integration(SERIES - 0.9999 * SERIES.mean(axis=1, keepdims=True))

@@ -159,12 +159,12 @@ class Cloud(Joint):
         for place in np.flatnonzero(self._varies):
             values = self._columns[place]
             column = _standardised(values)
-            gaps = np.diff(np.unique(column))
-            if np.median(gaps) * len(gaps) < _NORMAL_GAP / _CROWDED:
+            gaps, deviation = np.diff(np.unique(values)), np.ptp(values) / np.ptp(column)
+            if np.median(gaps) * len(gaps) < _NORMAL_GAP / _CROWDED * deviation:
                 _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
                 column = _standardised(ndtri((counts.cumsum() - counts / 2) / len(values))[level])
                 tally["ranked_columns"] += 1
-            if len(gaps) < len(column) - 1:
+            if not np.diff(np.sort(column)).all():
                 rng = np.random.default_rng([self._settings.seed, int(place)])
                 column += _NOISE * rng.standard_normal(len(column))
                 tally["tied_columns"] += 1
