@@ -10,17 +10,17 @@ CELLS = [(energy, delayed) for energy in (False, True) for delayed in (True, Fal
 
 
 def labelled(champions):
-    """With each champion's side of the two factors, and its foresight."""
+    """With each champion's side of the two factors, and its edge."""
     return champions.assign(
         energy=champions["condition"].str.startswith("E"),
         delayed=champions["condition"].str.endswith("500"),
-        foresight=champions["prediction_numb"] - champions["prediction_decoy"],
+        edge=champions["prediction_numb"] - champions["prediction_decoy"],
     )
 
 
 def cells(table):
     """A row for each condition, with its means and how many of its champions predict."""
-    means = ["on_target", "foresight", "travel", "stick", *phis(table)]
+    means = ["on_target", "edge", "travel", "stick", *phis(table)]
     by_condition = table.groupby("condition", sort=False)
     counts = by_condition["prediction_predictive"].agg(runs="size", predict="sum")
     return counts.join(by_condition[means].mean()).reset_index()
@@ -37,10 +37,10 @@ def effects(table):
         rows += [
             (phi, "E less no E", *contrast(table, phi, of_energy)),
             (phi, "predictors less no delay", *contrast(predict_or_need_not, phi, of_delay)),
-            (phi, "rank correlation with foresight", *rank_correlation(delayed, phi, "foresight")),
+            (phi, "rank correlation with edge", *rank_correlation(delayed, phi, "edge")),
         ]
     rows.append(("travel", "E less no E", *contrast(table, "travel", of_energy)))
-    for column in "travel", "foresight":
+    for column in "travel", "edge":
         effect = contrast(table, column, of_energy_if_delayed)
         rows.append((column, "E less no E, with a delay", *effect))
     return pd.DataFrame(rows, columns=["measure", "effect", "estimate", "low", "high"])

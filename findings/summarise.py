@@ -234,8 +234,8 @@ def joint(results):
     over_generations(axes[2], results, individuals["caused_iit3"], "interventional IIT 3.0 Φ")
     for name, group in champions[champions["delayed"]].groupby("condition"):
         colour = colours(results.conditions)[name]
-        axes[3].plot(group["foresight"], group["caused_iit3"], "o", color=colour, markersize=3.5)
-    axes[3].set(xlabel="foresight", ylabel="champion's interventional Φ")
+        axes[3].plot(group["edge"], group["caused_iit3"], "o", color=colour, markersize=3.5)
+    axes[3].set(xlabel="edge over the decoy", ylabel="champion's interventional Φ")
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
     show("joint", figure)
 
