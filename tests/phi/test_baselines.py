@@ -48,6 +48,31 @@ def test_new_phases_leave_a_skewed_channel_on_for_as_long():
     assert made.occupancy[1::2].sum() == pytest.approx(0.5, abs=0.002)
 
 
+def test_new_phases_add_no_step_from_a_trials_end_to_its_start():
+    smooth = np.sin(np.arange(12)[:, None] / 6 + 9 * NOISE[:, :10].reshape(-1, 1, 3))
+    found = phi.estimate(list(smooth))
+    made = [switches(phi.surrogate(found, seed, "phase")) for seed in range(5)]
+    assert np.mean(made) == pytest.approx(switches(found), rel=0.25)
+
+
+def switches(found):
+    return np.bitwise_count(found.transitions // 8 ^ found.transitions % 8).sum()
+
+
+def test_a_baseline_keeps_trials_whole():
+    """Each channel keeps one value through a trial, so every state must last for whole trials."""
+    trials = [np.tile(offsets, (8, 1)) for offsets in NOISE[:, 0]] + [NOISE[0, :2]]
+    found = phi.estimate(trials, threshold=0)
+    for seed in range(3):
+        made = phi.surrogate(found, seed, whole_trials=True)
+        assert not np.ptp(made.transitions[:140].reshape(20, 7), axis=1).any()
+        assert (made.transitions != found.transitions).any() and switches(made) == switches(found)
+    offsets = NOISE[:10, :50] + 3 * NOISE[10:, :1]
+    found, rng = phi.estimate(list(offsets)), np.random.default_rng(0).spawn(3)[0]
+    first = phi.time_average(phi.surrogate(found.canonical, rng, whole_trials=True)).phi
+    assert analyse(offsets, "shift").surrogates[0] == first
+
+
 def test_a_kind_that_cannot_be_made_is_refused():
     with pytest.raises(ValueError, match="at least 4 trials"):
         analyse(RING[:1], "trials")

@@ -98,7 +98,7 @@ def estimate(
 
     lengths = [len(trial) for trial in arrays]
     trial = np.repeat(np.arange(len(lengths), dtype=np.uint32), lengths)
-    transitions, states = encode(columns, cutoffs, trial, lag)
+    transitions, states, counted = encode(columns, cutoffs, trial, lag)
     visits = np.bincount(states, minlength=math.prod(sizes))
     habits = [_habits(own, visits, states) for own in value_table(sizes).T]
     spans = list(pairwise([0, *accumulate(lengths)]))
@@ -108,6 +108,7 @@ def estimate(
     ]
     return Estimate(
         transitions=transitions,
+        per_trial=np.array([np.count_nonzero(counted[start:end]) for start, end in spans]),
         occupancy=visits / visits.sum(),
         rest=np.array([rest for rest, _ in habits]),
         flipped=np.array([flipped for _, flipped in habits]),
@@ -156,13 +157,14 @@ def numbered(columns: Sequence[Floats], cutoffs: Floats) -> tuple[Codes, NDArray
 
 def encode(
     columns: Sequence[Floats], cutoffs: Floats, trial: NDArray[np.uint32], lag: int
-) -> tuple[Codes, Codes]:
-    """The transitions within each trial, and the state at each complete sample."""
+) -> tuple[Codes, Codes, NDArray[np.bool_]]:
+    """The transitions within each trial, the state at each complete sample, and whether a
+    transition starts at each sample."""
     states, complete, total = numbered(columns, cutoffs)
     counted = complete[:-lag] & complete[lag:] & (trial[:-lag] == trial[lag:])
     if not counted.any():
         raise ValueError(f"there are no transitions: no trial has complete samples {lag} apart")
-    return (states[:-lag] * total + states[lag:])[counted], states[complete]
+    return (states[:-lag] * total + states[lag:])[counted], states[complete], counted
 
 
 def unpooled(recording: Recording, pool: Pool) -> dict[str, Recording]:

@@ -11,31 +11,43 @@ from animatry.signals import surrogates
 from animatry.signals.arrays import Floats
 
 
-def surrogate(recording: Estimate, seed: Seed = 0, kind: surrogates.Kind = "shift") -> Estimate:
+def surrogate(
+    recording: Estimate,
+    seed: Seed = 0,
+    kind: surrogates.Kind = "shift",
+    *,
+    whole_trials: bool = False,
+) -> Estimate:
     """The same recording with the relation between its channels destroyed.
 
     Args:
         kind: "shift" rotates each channel's transitions, "trials" shuffles each channel's trials,
             and "phase" gives each channel random phases before it is split. Or a function of the
             trials, as (samples, channels) arrays, and a random generator, that returns new ones.
+        whole_trials: Whether a shift keeps trials of one length whole, as the baselines of
+            `from_recording` and `survey` do, or runs on from one trial into the next.
     """
     surrogates.check(kind)
     if kind == "shift":
-        return shifted(recording, seed)
+        return shifted(recording, seed, whole_trials)
     if not recording.samples:
         raise ValueError("a surrogate keeps no samples, so it can only be shifted again")
     if not recording.varying.any():
         return replace(recording, samples=())
     trial, moved = recording.trial_of_sample, np.flatnonzero(recording.varying)
     trials = np.split(np.transpose(recording.samples), np.flatnonzero(np.diff(trial)) + 1)
-    made = surrogates.make(trials, kind, np.random.default_rng(seed), moved[:, None])
+    # New phases take a trial for a loop. Without its mirror image, the step from its end to its
+    # start would be spread all over it, and a smooth channel would switch too often.
+    given = [np.concatenate([own, own[::-1]]) for own in trials] if kind == "phase" else trials
+    made = surrogates.make(given, kind, np.random.default_rng(seed), moved[:, None])
+    made = [new[: len(old)] for new, old in zip(made, trials, strict=True)]
     columns = [np.concatenate([each[:, c] for each in made]) for c in range(len(recording.labels))]
     cutoffs = recording.thresholds.copy()
     for channel in moved if kind == "phase" else ():
         row = rows_of(cutoffs)[channel]  # A view.
         above = [int(np.count_nonzero(recording.samples[channel] > cutoff)) for cutoff in row]
         row[:] = [_exceeded_by(samples, columns[channel]) for samples in above]
-    transitions, _ = encode(columns, cutoffs, trial, recording.lag)
+    transitions, *_ = encode(columns, cutoffs, trial, recording.lag)
     return with_transitions(recording, transitions)
 
 
@@ -43,7 +55,7 @@ def canonical_surrogate(recording: Estimate, seed: Seed, kind: surrogates.Kind) 
     """A surrogate of `recording.canonical`. A user's function still gets every channel."""
     canonical = recording.canonical
     if kind == "shift":
-        return shifted(canonical, seed)
+        return shifted(canonical, seed, whole_trials=True)
     transitions = recording.renumbered(surrogate(recording, seed, kind).transitions)
     return with_transitions(canonical, transitions)
 

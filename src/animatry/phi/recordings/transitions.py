@@ -33,6 +33,7 @@ class Estimate:
 
     Attributes:
         transitions: Each counted transition in order of time, as present·2**n + next.
+        per_trial: How many of them each trial has.
         occupancy: (2**n,) the share of the complete samples in each state.
         rest: (n,) each channel's usual level, or the first of those that it has equally often.
         flipped: (n,) whether each leans to its upper levels; with two, whether it rests on.
@@ -52,6 +53,7 @@ class Estimate:
     """
 
     transitions: Codes
+    per_trial: Counts
     occupancy: Floats
     rest: NDArray[np.int64]
     flipped: NDArray[np.bool_]
@@ -81,6 +83,20 @@ class Estimate:
     def counts(self) -> Counts:
         """(2**n, 2**n) how often each state (row) was followed by each state (column)."""
         return count(self.transitions, len(self.states))
+
+    @cached_property
+    def blocks(self) -> list[tuple[slice | NDArray[np.bool_], int]]:
+        """Where the transitions lie whose trials have the usual length, with that length; and
+        where the rest lie, with their number. A length is usual if it holds most transitions."""
+        lengths, trials = np.unique(self.per_trial, return_counts=True)
+        most, total = (lengths * trials).argmax(), len(self.transitions)
+        length, held = int(lengths[most]), int(lengths[most] * trials[most])
+        if trials[most] == 1 or 2 * held <= total:
+            return [(slice(None), total)]
+        if held == total:
+            return [(slice(None), length)]
+        usual = np.repeat(self.per_trial == length, self.per_trial)
+        return [(usual, length), (~usual, total - held)]
 
     @cached_property
     def tpm(self) -> Floats:
@@ -241,30 +257,35 @@ class Estimate:
         return "\n".join(["TPM estimated from a recording", *aligned(self.facts())])
 
 
-def shifted(recording: Estimate, seed: Seed) -> Estimate:
+def shifted(recording: Estimate, seed: Seed, whole_trials: bool) -> Estimate:
     """The same trials with their channels shifted against each other by random amounts.
 
     Each channel's sequence of transitions is rotated as a whole. So it keeps exactly its own
     rates of switching, no step is invented at the end of a trial or across a gap, and only the
     relation between the channels is lost.
+
+    With `whole_trials`, those of the usual length stay whole, and are each rotated within
+    themselves. Otherwise a channel's offset changes where the others' do not, which can lower Φ.
     """
     n, transitions, varying = len(recording.labels), recording.transitions, recording.varying
     shifts = np.zeros(n, np.int64)
     shifts[varying] = np.random.default_rng(seed).integers(len(transitions), size=varying.sum())
     moved = np.zeros_like(transitions)
-    for channel, shift in enumerate(shifts):
-        moved += np.roll(_share(recording, channel), shift)
+    for places, length in recording.blocks if whole_trials else [(slice(None), len(transitions))]:
+        for channel, shift in enumerate(shifts):
+            trials = _share(recording, transitions[places], channel).reshape(-1, length)
+            moved[places] += np.roll(trials, divmod(shift, length), (0, 1)).ravel()
     return with_transitions(recording, moved)
 
 
-def _share(recording: Estimate, channel: int) -> Codes:
+def _share(recording: Estimate, transitions: Codes, channel: int) -> Codes:
     """What one channel adds to the number of each transition."""
     sizes, states = recording.sizes, len(recording.states)
     if max(sizes) == 2:
-        return np.asarray(recording.transitions & (states + 1 << channel))
+        return np.asarray(transitions & (states + 1 << channel))
     own = recording.states[:, channel] * math.prod(sizes[:channel])
-    shares = np.add.outer(own * states, own).astype(recording.transitions.dtype)
-    return shares.ravel()[recording.transitions]
+    shares = np.add.outer(own * states, own).astype(transitions.dtype)
+    return shares.ravel()[transitions]
 
 
 def with_transitions(recording: Estimate, transitions: Codes) -> Estimate:
