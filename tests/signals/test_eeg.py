@@ -3,6 +3,7 @@
 import sys
 import tracemalloc
 
+import edfio
 import hdf5storage
 import mne
 import numpy as np
@@ -180,3 +181,17 @@ def test_mat_files_of_either_version_agree(tmp_path, variables, axes):
     assert (new.factors, new.rate) == (old.factors, variables.get("fs"))
     assert lengths(new) == lengths(old)
     np.testing.assert_array_equal(np.vstack(new.trials), np.vstack(old.trials))
+
+
+def test_an_edf_channel_keeps_its_own_rate(tmp_path):
+    rates = {"ECG chest": 400, "EEG Fz": 100, "EEG Cz": 100, "Resp nose": 10}
+    rng, path = np.random.default_rng(0), tmp_path / "night.edf"
+    signals = [edfio.EdfSignal(rng.normal(size=5 * r), r, label=name) for name, r in rates.items()]
+    edfio.Edf(signals, annotations=[edfio.EdfAnnotation(4, 1, "BAD_move")]).write(path)
+    for channels, order in (None, [1, 2]), ([2, 1], [2, 1]), (["Fz"], [1]):
+        found = phi.read_recording(path, channels=channels)
+        assert found.rate == 100
+        np.testing.assert_allclose(found.trials[0].T, [signals[n].data[:400] for n in order])
+    assert phi.read_recording(path).roles == {"chest": "ecg", "nose": "resp"}
+    with pytest.raises(ValueError, match="Fz at 100 Hz, nose at 10 Hz"):
+        phi.read_recording(path, channels=["Fz", "nose"])

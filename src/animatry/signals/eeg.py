@@ -3,6 +3,7 @@
 import math
 import sys
 import warnings
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -44,6 +45,8 @@ def from_file(path: Path, channels: Nodes | None, roles: Roles | None) -> Record
     try:
         with warnings.catch_warnings(), mne.use_log_level("warning"):
             warnings.filterwarnings("ignore", _HARMLESS)
+            if path.suffix.lower() in (".edf", ".bdf"):
+                return _from_edf(mne, path, channels, roles)
             return from_mne(_opened(mne, path), channels, roles)
     except (ValueError, MemoryError):
         raise
@@ -70,11 +73,29 @@ def from_mne(data: Any, channels: Nodes | None, roles: Roles | None) -> Recordin
 _Factors = dict[str, tuple[str, tuple[str, ...]]]  # Each one's role, and its value in each trial.
 
 
+def _from_edf(mne: Any, path: Path, channels: Nodes | None, roles: Roles | None) -> Recording:
+    """Each channel may have its own rate, and MNE would interpolate them all to the highest."""
+    _refuse_pauses(path)
+    raw = mne.io.read_raw(path, infer_types=True)
+    picks, left_out = _picks(raw, channels)
+    header = raw._raw_extras[0]
+    samples = header["n_samps"][header["sel"]]
+    if (samples[picks] == samples.max()).all():
+        return from_mne(raw, channels, roles)
+    names, rates = [raw.ch_names[pick] for pick in picks], samples[picks] / samples.max()
+    if len(example := dict(zip(rates * raw.info["sfreq"], names, strict=True))) > 1:
+        listed = ", ".join(f"{name} at {rate:g} Hz" for rate, name in example.items())
+        raise ValueError(
+            f"the channels differ in rate, as {listed}: choose some of one rate, with channels= "
+            "(--channels) or a survey's sets= (--set)"
+        )
+    raw = mne.io.read_raw(path, infer_types=True, include=names, exclude_after_unique=True)
+    recording = from_mne(raw, names, roles)
+    return replace(recording, roles=left_out | recording.roles)
+
+
 def _opened(mne: Any, path: Path) -> Any:
     suffix = path.suffix.lower()
-    if suffix in (".edf", ".bdf"):
-        _refuse_pauses(path)
-        return mne.io.read_raw(path, infer_types=True)
     if suffix in (".fif", ".gz") and mne.what(path) == "epochs":
         return mne.read_epochs(path, preload=False)
     try:
