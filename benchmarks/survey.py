@@ -1,6 +1,6 @@
 """Time a survey against a hand-written loop of `from_recording` calls, on one core.
 
-    python benchmarks/survey.py [--calibrate STUDIES]
+    python benchmarks/survey.py [--calibrate STUDIES [--unpaired]]
 
 With --calibrate, count instead how often simulated studies give a difference.
 """
@@ -87,8 +87,25 @@ def calibrate(studies):
         print(f"| {name} | " + " | ".join(f"{rate:.1%}" for rate in rates) + " |", flush=True)
 
 
+def unpaired(studies):
+    """Five patients with one window of 200 samples, and ten controls with two."""
+    print("| Study | Survey of the excess, unpaired |")
+    print("|---|---|")
+    for number, (name, conditions) in enumerate(STUDIES.items()):
+        rng, found = np.random.default_rng(number), 0
+        for _ in range(studies):
+            data = {
+                (f"{group}{subject}", group): ring(rng, 40 * size, 2, *own)
+                for group, size, own in zip("pc", (5, 10), conditions, strict=True)
+                for subject in range(size)
+            }
+            found += phi.survey(data, surrogates=3, **QUIET).tests.p_corrected.min() <= 0.05
+        print(f"| {name} | {found / studies:.1%} |", flush=True)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--calibrate", type=int, metavar="STUDIES")
-    studies = parser.parse_args().calibrate
-    calibrate(studies) if studies else speed()
+    parser.add_argument("--unpaired", action="store_true", help="calibrate two separate groups")
+    asked = parser.parse_args()
+    (unpaired if asked.unpaired else calibrate)(asked.calibrate) if asked.calibrate else speed()

@@ -1,7 +1,8 @@
 import json
 import re
 import weakref
-from itertools import product
+from functools import partial
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,9 @@ import pytest
 from typer.testing import CliRunner
 
 from animatry import information, phi
-from animatry.budget import OverBudget
+from animatry.budget import OverBudget, forecast
 from animatry.cli import app
+from animatry.phi.surveys.gauges import Exact
 from animatry.phi.surveys.windows import Timeline
 from animatry.report import write_survey
 from animatry.statistics.families import paired_family
@@ -231,6 +233,49 @@ def test_separate_groups_are_not_paired_and_one_subject_is_not_tested():
     assert np.isnan(survey(study(1), window=50).tests.p).all()
 
 
+def test_one_subject_in_both_groups_is_left_out_and_does_not_pair_them():
+    data = {(f"{condition}{subject}", condition): v for (subject, condition), v in study(5).items()}
+    [apart] = survey(data).tests.itertuples()
+    found = survey(data | {("both", condition): v for (_, condition), v in study(1).items()})
+    [test] = found.tests.itertuples()
+    assert (test.left_out, test.p, test.difference) == ("both", apart.p, apart.difference)
+    assert "1 unpaired test" in found.finding() and "1 paired test" in survey(study()).finding()
+
+
+def test_a_channels_number_must_mean_one_channel():
+    table = pd.DataFrame(ring(200, 0.7, 0), columns=["Pz", "Fz", "Cz"])
+    data = {("a", "x"): table, ("b", "x"): table[["Cz", "Fz", "Pz"]]}
+    assert survey(data).table.phi.nunique() == 1
+    for options in {"sets": [0, 1]}, {"thresholds": [[0, 1, 0]]}:
+        with pytest.raises(ValueError, match=r"have Pz, Fz.* and Cz, Fz.* as the set"):
+            survey(data, **options)
+
+
+def test_an_option_for_each_channel_follows_their_recorded_order():
+    table = pd.DataFrame(ring(300, 0.7, 0), columns=["Pz", "Fz", "Cz"])
+    data, cutoffs, parts = {("a", "x"): table}, [-1, 0, 0.5], [[0], [1, 2]]
+    levels = {"levels": [3, 2, 2]}
+    for ours, theirs in ({"thresholds": [cutoffs]}, {"threshold": cutoffs}), (levels, levels):
+        alone = phi.time_average(phi.estimate(table, **theirs), measure="iit4")
+        assert survey(data, **ours).table.phi[0] == alone.phi
+    alone = information.integration(table, "si", partition=parts)
+    assert survey(data, measure="si", partition=parts).table.phi[0] == alone.value
+
+
+def test_a_copied_channel_gives_no_value():
+    data = study(1)
+    data["s8", "awake"][:, 2] = 3 - 2 * data["s8", "awake"][:, 0]
+    data["s8", "awake"][7, 1] = np.nan
+    assert list(survey(data).table.cause) == ["channel C is a copy of A", "", ""]
+
+
+def test_a_slip_in_a_name_is_refused_in_every_form_of_a_study():
+    data = {("01", "awake"): ring(99, 0, 0), ("1", "sedated"): ring(99, 0, 1)}
+    for form in data, long_table(data):
+        with pytest.raises(ValueError, match="subject '1' beside '01'"):
+            survey(form)
+
+
 def test_two_factors_are_compared_one_at_a_time():
     data = {(*key, day): values for key, values in study(6).items() for day in "12"}
     tests = survey(data, by=["subject", "drug", "day"], surrogates=0).tests
@@ -286,9 +331,19 @@ def test_refusals(options, message):
         survey(study(1), **options)
 
 
+def test_the_estimate_of_a_large_set_is_that_of_its_analysis():
+    values = ring(2000, 0.5, 0, 9)
+    ours, _ = forecast(partial(survey, {("a", "x"): values}, surrogates=0))
+    alone = phi.cost(phi.estimate(values).tpm, measure="iit4")
+    assert 0.5 < ours.seconds / alone.seconds < 2
+
+
 def test_the_budget_and_unequal_rates():
     with pytest.raises(OverBudget, match=r"3 windows.*hours="):
         survey(study(1), surrogates=10**9)
+    for measure in "iit4", "phi_star":
+        with pytest.raises(OverBudget, match="the first 10,000 sets"):
+            survey(study(1), sets=combinations(range(256), 8), measure=measure, hours=1e-3)
     data = {("a", r): phi.Recording([ring(99, 0, 0)], tuple("ABC"), rate=r) for r in (250, 500)}
     with pytest.raises(ValueError, match="resample"):
         survey(data)
@@ -340,7 +395,42 @@ def test_the_command_writes_tables_and_a_page_in_which_names_stay_text(tmp_path,
     assert "<b>" not in page and "data:image/webp" in page and not re.search("https?:", page)
     (out / "manifest.json").touch()
     with pytest.raises(ValueError, match="holds an experiment"):
-        write_survey(expected, out)
+        write_survey(expected, out, replace=True)
+
+
+def test_a_finished_survey_is_not_overwritten_unasked(tmp_path, files):
+    (out := tmp_path / "out").mkdir()
+    (out / "report.html").write_text("earlier")
+    command = ["survey", str(sheet(tmp_path, files)), "--out", str(out), "--surrogates", "0"]
+    assert "--replace" in CliRunner().invoke(app, command).output
+    assert (out / "report.html").read_text() == "earlier"
+    assert CliRunner().invoke(app, [*command, "--replace"]).exit_code == 0
+    assert sorted(path.name for path in out.iterdir()) == ["figures", "report.html", "tables"]
+
+
+def test_a_stopped_survey_goes_on_and_never_takes_a_stale_value(tmp_path, monkeypatch):
+    data, kept, calls, measure = study(2), tmp_path / "kept", [], Exact.__call__
+    expected = survey(data).to_json()
+
+    def counted(*arguments):
+        calls.append(1)
+        if len(calls) == 5:
+            raise KeyboardInterrupt
+        return measure(*arguments)
+
+    monkeypatch.setattr("animatry.phi.surveys.cells._JOB_SECONDS", 0)
+    monkeypatch.setattr(Exact, "__call__", counted)
+    with pytest.raises(KeyboardInterrupt):
+        survey(data, checkpoint=kept)
+    kept.write_bytes(kept.read_bytes()[:-9])  # The fourth of six values is cut short.
+    assert survey(data, checkpoint=kept).to_json() == expected and len(calls) == 5 + 3
+    data["s8", "awake"][:, 0] = data["s9", "awake"][:, 0]
+    for options in {}, {"thresholds": 0.5}, {"margin": 0.5}, {"surrogates": 3}, {"seed": 1}:
+        assert survey(data, checkpoint=kept, **options).table.equals(survey(data, **options).table)
+    with pytest.raises(ValueError, match="function had changed"):
+        survey(data, checkpoint=kept, surrogate=lambda trials, rng: trials)
+    with pytest.raises(ValueError, match="not a survey's checkpoint"):
+        survey(data, checkpoint=sheet(tmp_path, []))
 
 
 def test_the_plot_shows_each_subject_and_the_mean():

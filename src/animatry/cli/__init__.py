@@ -34,7 +34,7 @@ def _telling(command: Callable[..., None]) -> Callable[..., None]:
                 )
                 command(**arguments)
         except KeyboardInterrupt:
-            resumes = command in (experiments.reproduce, experiments.run)
+            resumes = command in (experiments.reproduce, experiments.run, survey)
             advice = " Finished work is kept: repeat the command to continue." * resumes
             typer.echo(f"Stopped.{advice}", err=True)
             raise typer.Exit(130) from None

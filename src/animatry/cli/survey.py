@@ -42,6 +42,9 @@ def survey(
     out: Annotated[
         Path | None, Option(metavar="DIR", help="By default results/survey-NAME, after the file.")
     ] = None,
+    replace: Annotated[
+        bool, Option("--replace", help="Overwrite a finished survey in that folder.")
+    ] = False,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -70,10 +73,13 @@ def survey(
     options |= given(axes=axes, roles=role_pairs(roles), rate=rate, header=header)
     options |= given(empty_rows=empty_rows, variable=variable, hours=hours, gigabytes=gigabytes)
     file.open("rb").close()  # A mistyped name should leave no folder behind.
-    folder = survey_folder(out or Path("results", f"survey-{file.stem}"))
-    result = phi.survey(file, workers=workers, scheduler=scheduler, **options)
+    folder = survey_folder(out or Path("results", f"survey-{file.stem}"), replace)
+    kept = folder / "checkpoint.txt"
+    result = phi.survey(file, workers=workers, scheduler=scheduler, checkpoint=kept, **options)
+    page = write_survey(result, folder, replace=replace)
+    kept.unlink(missing_ok=True)
     typer.echo(result.to_json() if as_json else result)
-    typer.echo(f"Report: {write_survey(result, folder)}", err=True)
+    typer.echo(f"Report: {page}", err=True)
 
 
 def _sets(texts: list[str] | None) -> dict[str, list[str]] | None:

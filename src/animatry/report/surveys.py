@@ -26,17 +26,26 @@ _TESTS = (
 _SUMMARY = "Means over subjects. The 95% interval is that of the column before it."
 
 
-def survey_folder(folder: Location) -> Path:
+def survey_folder(folder: Location, replace: bool = False) -> Path:
     """The folder, made if need be. An experiment's has a page and tables of the same names."""
     if (Path(folder) / MANIFEST).exists():
         raise ValueError(f"{folder} holds an experiment: give the survey a folder of its own")
+    if (Path(folder) / PAGE).exists() and not replace:
+        raise ValueError(
+            f"{folder} already holds a report: choose another folder (--out), or give "
+            "replace=True (--replace)"
+        )
     Path(folder).mkdir(parents=True, exist_ok=True)
     return Path(folder)
 
 
-def write_survey(survey: Survey, folder: Location) -> Path:
-    """Write windows.csv, summary.csv, tests.csv and the figure, and return the page's path."""
-    folder = survey_folder(folder)
+def write_survey(survey: Survey, folder: Location, *, replace: bool = False) -> Path:
+    """Write windows.csv, summary.csv, tests.csv and the figure, and return the page's path.
+
+    Args:
+        replace: Whether an earlier survey in that folder may be overwritten.
+    """
+    folder = survey_folder(folder, replace)
     tests = survey.tests.sort_values(["p_corrected", "p"], kind="stable")
     tests = tests.drop(columns=["measure", "of", "mean_first", "mean_second", "p_least"])
     tests = tests.drop(columns=[name for name in ("left_out", "cause") if not any(tests[name])])

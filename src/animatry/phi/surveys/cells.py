@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from animatry.budget import Cost
 from animatry.phi.recordings.binarise import Threshold
 from animatry.phi.surveys.census import Census, Tally
+from animatry.phi.surveys.checkpoint import Checkpoint
 from animatry.phi.surveys.gauges import Gauge, Reading
 from animatry.phi.surveys.grid import Named
 from animatry.phi.surveys.study import Group, Study
@@ -123,10 +124,19 @@ def filled(
     workers: Workers,
     threads: int,
     advance: Advance,
+    checkpoint: Checkpoint,
 ) -> list[Row]:
     """The rows with their values. Only a few jobs wait at a time, so few windows are in memory."""
     rows: list[Row] = []
     active: dict[Future[list[Reading]], tuple[list[Row], float]] = {}
+
+    def unfinished() -> Iterator[tuple[Row, Cell | None]]:
+        for row, cell in cells:
+            if cell and (reading := checkpoint.recall(row, *cell)):
+                advance(gauge.cost(cell.window.labels, row["length"]).seconds)
+                yield row | reading, None
+            else:
+                yield row, cell
 
     def collect(until: int) -> None:
         while len(active) > until:
@@ -134,10 +144,11 @@ def filled(
                 waiting, seconds = active.pop(future)
                 for row, reading in zip(waiting, future.result(), strict=True):
                     row |= reading
+                checkpoint.keep(waiting, future.result())
                 advance(seconds)
 
     try:
-        for waiting, batch, seconds in _batches(cells, gauge, rows):
+        for waiting, batch, seconds in _batches(unfinished(), gauge, rows):
             active[workers.submit(Job.perform, Job(gauge, threads, batch))] = waiting, seconds
             collect(workers.slots() - 1)
         collect(0)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
-from animatry.phi.surveys.entries import Entry, in_words, natural
+from animatry.phi.surveys.entries import Entry, in_words, natural, refuse_twins
 from animatry.phi.surveys.grid import Named, in_samples
 from animatry.phi.surveys.study import Study
 from animatry.progress import Advance
@@ -60,20 +60,17 @@ class Census:
         for tally in read:
             if in_samples(lags, tally.rate, "the lag") != steps:
                 raise ValueError("the rates differ enough to round the lags apart: give samples")
-            if None in sets.values() and tally.labels != read[0].labels:
-                odd = sorted({*tally.labels["all"]} ^ {*read[0].labels["all"]})
-                raise ValueError(
-                    f"{in_words(read[0].entry.levels)} and {in_words(tally.entry.levels)} do not "
-                    f"both have {', '.join(odd)}: name the channels with sets= (--set)"
-                )
         for name in sets:
             if all(name in tally.causes for tally in tallies):
                 raise ValueError(f"no recording has the set {name}: {read[0].causes[name]}")
+            _require_alike([tally for tally in read if name in tally.labels], name, sets[name])
         factors = study.factors([(tally.entry, tally.levels, roles) for tally, roles in found])
         tallies = [
             replace(t, levels={n: t.entry.levels.get(n, t.levels.get(n, "")) for n in factors})
             for t in tallies
         ]
+        for name in factors:
+            refuse_twins(name, (("the study", tally.levels[name]) for tally in tallies))
         return cls(tallies, factors, rate, steps)
 
     def longest_window(self) -> tuple[int, Tally]:
@@ -94,6 +91,19 @@ class Census:
 
 def no_values(levels: dict[str, str], cause: str) -> ValueError:
     return ValueError(f"no window has a value. For {in_words(levels)}: {cause}")
+
+
+def _require_alike(tallies: list[Tally], name: str, channels: object) -> None:
+    """A channel's number may stand for one electrode in one file, and for another in the next."""
+    first = tallies[0]
+    for other in (tally for tally in tallies if tally.labels[name] != first.labels[name]):
+        both = f"{in_words(first.entry.levels)} and {in_words(other.entry.levels)}"
+        ours, theirs = first.labels[name], other.labels[name]
+        if channels is None and (odd := sorted({*ours} ^ {*theirs})):
+            fault = f"do not both have {', '.join(odd)}"
+        else:
+            fault = f"have {', '.join(ours)} and {', '.join(theirs)} as the set {name}"
+        raise ValueError(f"{both} {fault}: name the channels with sets= (--set)")
 
 
 def _tallies(

@@ -99,9 +99,10 @@ class Design:
     def _family(
         self, values: Mapping[Key, Mapping[Key, Windows]], pair: Sequence[Key], everyone: list[str]
     ) -> list[dict[str, Any]]:
-        """The tests of two conditions, which are paired if any subject was recorded in both."""
+        """The tests of two conditions, which are paired unless that would leave them smaller."""
         sides = [[own.get(key, {}) for key in pair] for own in values.values()]
-        paired = any(first.keys() & second.keys() for first, second in sides)
+        these, those = ({name for both in sides for name in both[side]} for side in (0, 1))
+        paired = len(these & those) >= max(min(len(these - those), len(those - these)), 1)
         anywhere = {name for own in values.values() for side in own.values() for name in side}
         rows: list[dict[str, Any]] = []
         means = []
@@ -135,10 +136,11 @@ def _comparison(
     means, used = np.full((2, len(everyone)), np.nan), 0
     for place, subject in enumerate(everyone):
         own = [_kept(side.get(subject, [])) for side in (first, second)]
-        if (
-            paired
-        ):  # A mean of fewer windows is more skewed, and could not be swapped with the other.
+        if paired:
+            # A mean of fewer windows is more skewed, and could not be swapped with the other.
             own = [values[: min(map(len, own))] for values in own]
+        elif all(own):
+            own = [[], []]  # The groups must be independent.
         means[:, place], used = list(map(_mean, own)), used + sum(map(len, own))
     present = ~np.isnan(means).all(axis=0)
     samples = Samples.of_two(means[0], means[1], paired)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -103,7 +103,7 @@ def _listed(
     factors = [name for name in role if name in by or role[name] in FACTORS]
     unknown = [name for name in role if name not in factors and not role[name]]
     for name in factors:
-        _refuse_twins(sheet, name)
+        refuse_twins(name, ((row.place, row.cells[name]) for row in sheet))
     found, first = [], dict[tuple[str, ...], Listed]()
     for row in sheet:
         levels = {name: row.cells[name] for name in factors}
@@ -121,16 +121,20 @@ def _listed(
     return found, set(role) - set(factors)
 
 
-def _refuse_twins(sheet: list[Listed], name: str) -> None:
-    """A slip in typing would make a new subject or condition, and quietly break a pair."""
+def refuse_twins(name: str, levels: Iterable[tuple[str, str]]) -> None:
+    """A slip in typing would make a new subject or condition, and quietly break a pair.
+
+    Args:
+        levels: Where each level of the factor `name` stands, and how it is written.
+    """
     seen: dict[str, str] = {}
-    for row in sheet:
-        plain = unicodedata.normalize("NFKC", written := row.cells[name]).casefold()
+    for place, written in levels:
+        plain = unicodedata.normalize("NFKC", written).casefold()
         plain = "".join(filter(str.isprintable, plain)).replace(" ", "").rstrip(".")
         if (
             earlier := seen.setdefault(re.sub(r"(?<![\d.,])0+(?=\d)", "", plain), written)
         ) != written:
             raise ValueError(
-                f"{row.place} has the {name} {written!r}, and an earlier one has {earlier!r}: "
+                f"{place} has the {name} {written!r} beside {earlier!r}: "
                 "write them alike, or else make them plainly different"
             )

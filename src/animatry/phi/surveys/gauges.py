@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from inspect import signature
 from typing import Any, ClassVar
 
@@ -10,21 +11,26 @@ import numpy as np
 
 from animatry.budget import Budget, Cost
 from animatry.information import moments
-from animatry.information.integrated import system
+from animatry.information.integrated import chance, system
 from animatry.information.integrated.integration import integration
 from animatry.information.integrated.plan import Plan
 from animatry.information.value import Baseline
-from animatry.phi import quantities
+from animatry.phi import costs, quantities
 from animatry.phi.recordings.averages import time_averages
 from animatry.phi.recordings.binarise import checked_levels
 from animatry.phi.recordings.estimate import estimate
 from animatry.phi.recordings.surrogates import canonical_surrogate
+from animatry.phi.recordings.transitions import Estimate
 from animatry.signals import surrogates as kinds
 from animatry.signals.recording import Recording
 
 Reading = dict[str, Any]  # A window's cells in the table.
 
 _NOT_OPTIONS = {"trials", "channels", "lag", "threshold", "pool"}
+_ROUNDING = 1e-9
+_SYSTEM = 400  # bytes
+_EXAMINED = range(7, 15)  # channels. Fewer cost little, and more are beyond counting.
+_SECONDS_A_VALUE = {"shift": 2e-9, "phase": 8e-8}  # to make a surrogate
 
 
 @dataclass(frozen=True)
@@ -44,12 +50,13 @@ class Exact:
     def cost(self, labels: Sequence[str], length: int) -> Cost:
         quantity, n = quantities.named(self.name), len(labels)
         quantity.check_binary(sizes := self._sizes(n))
-        states = math.prod(sizes)
-        making = 3e-4 + n * length * (2e-9 if self.surrogate == "shift" else 3e-8)
-        each = making + min(states, length) * quantity.seconds(n) * states / 2**n
-        return Cost(
-            (1 + self.surrogates) * each + 3e-8 * n * length, 40 * n * length + 48 * states**2
-        )
+        states, state = math.prod(sizes), _of_a_state(self.name, sizes)
+        making = 3e-4 + n * length * _SECONDS_A_VALUE.get(kinds.name(self.surrogate), 3e-8)
+        each = making + min(states, length) * state.seconds
+        samples = n * length * (40 if self.surrogate == "shift" else 100)
+        models = (1 + self.surrogates) * states * (_SYSTEM + 8 * sum(sizes))
+        size = samples + 48 * states**2 + models + state.size
+        return Cost((1 + self.surrogates) * each + 3e-8 * n * length, size)
 
     def __call__(
         self, window: Recording, lag: int, threshold: Any, seed: int, threads: int
@@ -60,6 +67,8 @@ class Exact:
             raise ValueError(f"channel {found.constant[0]} is constant, or only settles")
         if found.sizes != self._sizes(len(found.labels)):
             raise ValueError("a channel has too few distinct values for its levels")
+        if found.coverage < 1:
+            _refuse_copies(found)
         rng = np.random.default_rng(seed)
         made = (canonical_surrogate(found, rng, self.surrogate) for _ in range(self.surrogates))
         models = [(found.canonical.tpm, found.canonical.occupancy)]
@@ -93,7 +102,9 @@ class Gaussian:
         partition, search = self.options.get("partition"), self.options.get("search")
         plan, n = Plan.of(system.named(self.name), tuple(labels), partition, search), len(labels)
         each = moments.cost(length, 2 * n) + plan.cost() + Cost(5e-4 + 1e-8 * n * length)
-        return Cost((1 + self.surrogates) * each.seconds, each.size + 24 * n * length)
+        broken = [np.empty((0, n))] * 2  # A window may span trials.
+        copies = 2 + (chance.copies(broken, self.surrogate) if self.surrogates else 0)
+        return Cost((1 + self.surrogates) * each.seconds, each.size + 8 * copies * n * length)
 
     def __call__(
         self, window: Recording, lag: int, threshold: Any, seed: int, threads: int
@@ -111,8 +122,8 @@ class Gaussian:
             progress=False,
             **self.options,
         )
-        chance = found.baseline.values if found.baseline else np.empty(0)
-        return _beside(found.value, chance) | {self.extra: found.cut}
+        values = found.baseline.values if found.baseline else np.empty(0)
+        return _beside(found.value, values) | {self.extra: found.cut}
 
 
 Gauge = Exact | Gaussian
@@ -144,6 +155,24 @@ def gauge_for(
     if isinstance(options.get("shrinkage"), str):
         raise ValueError("give the shrinkage as a number: values are comparable only at equal ones")
     return gauge
+
+
+@cache
+def _of_a_state(measure: str, sizes: tuple[int, ...]) -> Cost:
+    """A counted TPM is noisy, and in it every unit seems to feed every other."""
+    n, states = len(sizes), math.prod(sizes)
+    if n not in _EXAMINED or states > 2**n:
+        return Cost(quantities.named(measure).seconds(n) * states / 2**n)
+    tpm = np.random.default_rng(0).uniform(0.3, 0.7, (states, n))
+    return costs.cost(tpm, [0] * n, measure=measure)
+
+
+def _refuse_copies(found: Estimate) -> None:
+    """Half the states could never occur, and Φ would come from the rule for unseen ones."""
+    samples = np.array(found.samples)
+    correlations = np.corrcoef(samples[:, ~np.isnan(samples).any(axis=0)])
+    for first, second in np.argwhere(np.triu(np.abs(correlations), 1) > 1 - _ROUNDING):
+        raise ValueError(f"channel {found.labels[second]} is a copy of {found.labels[first]}")
 
 
 def _beside(phi: float, chance: Any) -> Reading:

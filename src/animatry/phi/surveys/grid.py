@@ -1,6 +1,6 @@
 """The channel sets, lags, thresholds and lengths that a survey crosses."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from numbers import Integral, Real
 from typing import Any
 
@@ -22,10 +22,17 @@ def several(values: Any, name: str) -> list[Any]:
     return listed
 
 
-def channel_sets(sets: Sets | None) -> Named:
-    """A set that has no name is called after its channels."""
+def channel_sets(sets: Sets | None, admit: Callable[[int], None]) -> Named:
+    """A set that has no name is called after its channels.
+
+    Args:
+        admit: Is told the size of each set that an iterator yields, and raises when there are too
+            many. Every six of 64 channels would take minutes merely to list.
+    """
     if sets is None:
         return {"all": None}
+    if isinstance(sets, Iterator):
+        sets = list(_admitted(sets, admit))
     given = several(sets.values() if isinstance(sets, Mapping) else sets, "sets")
     if not isinstance(sets, Mapping) and all(isinstance(one, str | Integral) for one in given):
         given = [given]
@@ -51,6 +58,13 @@ def named_thresholds(thresholds: Any) -> dict[Any, Threshold]:
 def in_samples(durations: Iterable[object], rate: float | None, name: str) -> list[int]:
     """From the shortest, and each once."""
     return sorted({rates.samples(one, rate, name) for one in durations})
+
+
+def _admitted(sets: Iterator[Any], admit: Callable[[int], None]) -> Iterator[Any]:
+    for one in sets:
+        if isinstance(one, Sized) and not isinstance(one, str):
+            admit(len(one))
+        yield one
 
 
 def _number(channel: object) -> int:

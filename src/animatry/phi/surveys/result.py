@@ -137,8 +137,10 @@ class Survey(Result):
         if not (count := int(self.tests["p"].notna().sum())):
             return "No conditions are compared: that takes two conditions and several subjects."
         found = int((self.tests["p_corrected"] <= LEVEL).sum())
+        paired = self.tests["paired"][self.tests["p"].notna()]
+        kind = "paired" if paired.all() else "paired or unpaired" if paired.any() else "unpaired"
         return (
-            f"{found:,} of {count:,} test{'s' * (count > 1)} of {self._quantity} "
+            f"{found:,} of {count:,} {kind} test{'s' * (count > 1)} of {self._quantity} "
             f"find{'s' * (1 in (found, count))} a difference, at 5% for all together."
         )
 
@@ -159,7 +161,7 @@ class Survey(Result):
             cautions.append(f"The table has {len(causes) - _MOST_CAUSES:,} more causes.")
         if absent := {name for names in tests["left_out"] for name in names.split("; ") if name}:
             listed = _some(sorted(absent, key=lambda text: entries.natural([text])))
-            cautions.append(f"For want of values, some tests leave out these subjects: {listed}.")
+            cautions.append(f"Some tests leave out these subjects: {listed}.")
         if hopeless := int((tests["p_least"] > LEVEL).sum()):
             cautions.append(
                 f"In {hopeless:,} of the tests no p can reach 0.05 once it is corrected, whatever "

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any
 
-from animatry.phi.surveys.entries import FACTORS, Entry, entries, in_words, natural
+from animatry.phi.surveys.entries import FACTORS, Entry, in_words, natural
 from animatry.phi.surveys.windows import Timeline
 from animatry.signals.labels import Unavailable
 from animatry.signals.recording import Recording
@@ -25,6 +25,7 @@ class Group:
 
     Attributes:
         levels: The subject and conditions that the recording itself states, and `roles` theirs.
+        order: The places of all the channels, in the order in which they make a set.
         places: Where each channel that was asked for is among `labels`, or else why it is not.
         cause: Why there are no samples, or else "".
     """
@@ -32,6 +33,7 @@ class Group:
     levels: dict[str, str] = field(default_factory=dict)
     roles: dict[str, str] = field(default_factory=dict)
     labels: tuple[str, ...] = ()
+    order: Sequence[int] = ()
     places: Mapping[Channel, int | str] = field(default_factory=dict)
     timeline: Timeline = field(default_factory=lambda: Timeline([]))
     rate: float | None = None
@@ -43,7 +45,7 @@ class Group:
         if self.cause:
             return self.cause
         if channels is None:
-            return sorted(range(len(self.labels)), key=lambda p: natural([self.labels[p]]))
+            return list(self.order)
         places = [self.places[channel] for channel in channels]
         return next((p for p in places if isinstance(p, str)), None) or list(map(int, places))
 
@@ -52,19 +54,23 @@ class Study:
     """The entries of a study, and how each is read.
 
     Args:
+        listed: The entries, and a sheet's unused columns, as `entries` gives them.
         channels: All that any set needs, or None for every channel.
+        by_place: Whether an option tells channels by their places. If not, every channel is taken
+            in order of name, so that files may differ in their order.
         reading: The options of `read_recording`, and `labels`.
     """
 
     def __init__(
         self,
-        data: Any,
+        listed: tuple[list[Entry], set[str]],
         by: Sequence[str],
         roles: Mapping[Any, str],
         channels: Sequence[Channel] | None,
+        by_place: bool,
         reading: Mapping[str, Any],
     ) -> None:
-        self.entries, self.unused = entries(data, by, roles)
+        (self.entries, self.unused), self._by_place = listed, by_place
         self._by, self._channels, self._reading = by, channels, reading
         self._stated, self._keyed = roles, list(self.entries[0].levels)
         unnamed = [name for name in by if named_role(name) not in FACTORS]
@@ -155,11 +161,15 @@ class Study:
                     "entries' factor another name, in by= or in the sheet"
                 )
         roles = {name: recording.roles.get(name, "condition") for name in recording.factors}
+        order = list(range(len(recording.labels)))
+        if not self._by_place:
+            order.sort(key=lambda place: natural([recording.labels[place]]))
         for own in recording.groups().values():
             yield Group(
                 {name: values[0] for name, values in own.factors.items()},
                 roles,
                 own.labels,
+                order,
                 places,
                 Timeline(own.trials),
                 own.rate,

@@ -1,8 +1,11 @@
 """The call that surveys a study."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from animatry import memory
 from animatry.budget import GIGABYTES, HOURS, Budget, Cost, duration
@@ -11,16 +14,19 @@ from animatry.machine import cores
 from animatry.phi.recordings.binarise import Threshold
 from animatry.phi.surveys.cells import Layout, Row, filled
 from animatry.phi.surveys.census import Census, no_values
-from animatry.phi.surveys.entries import in_words, natural
-from animatry.phi.surveys.gauges import Exact, Gauge, gauge_for
+from animatry.phi.surveys.checkpoint import Checkpoint
+from animatry.phi.surveys.entries import entries, in_words, natural
+from animatry.phi.surveys.gauges import Exact, Gauge, Gaussian, gauge_for
 from animatry.phi.surveys.grid import Sets, channel_sets, in_samples, named_thresholds, several
 from animatry.phi.surveys.result import RESERVED, Survey
 from animatry.phi.surveys.study import READING, Study
 from animatry.pools import on_cluster, on_this_machine
 from animatry.progress import Monitor
 from animatry.signals import surrogates as kinds
+from animatry.signals.labels import unit_labels
 from animatry.signals.rates import Duration
 from animatry.signals.tables.roles import Roles
+from animatry.storage import Location
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,6 +34,7 @@ if TYPE_CHECKING:
 _WORTH_A_PROCESS = 3.0  # seconds, about what it takes to start one
 _WORTH_A_FORECAST = 10.0
 _ROW = 1000  # bytes
+_SETS_AT_ONCE = 10_000
 _ADVICE = (
     "Take fewer or smaller sets, fewer lags, surrogates or windows (max_windows=), or a quicker "
     "measure such as iit4 or phi_star"
@@ -52,6 +59,7 @@ def survey(
     gigabytes: float = GIGABYTES,
     workers: int | None = None,
     scheduler: Any = None,
+    checkpoint: Location | None = None,
     progress: bool = True,
     **options: Any,
 ) -> Survey:
@@ -76,6 +84,8 @@ def survey(
         roles: What columns hold, as for `read_recording`.
         workers: How many cores to use; by default all. It changes no value.
         scheduler: A Dask client, or a scheduler's address. Its workers need not see the files.
+        checkpoint: A file that keeps each value as it is found. After a stop, the same call takes
+            from it those whose samples and options are unchanged.
         options: Those of `read_recording`, such as `axes` and `rate`; of `estimate`, such as
             `margin`; or for a Gaussian measure `partition`, `search`, `shrinkage` and `unit`.
     """
@@ -89,12 +99,14 @@ def survey(
         cutoffs = named_thresholds("median" if thresholds is None else thresholds)
     elif thresholds is not None:
         raise ValueError(f"{gauge.title} takes the samples as they are, so leave out thresholds")
-    named, names = channel_sets(sets), [] if by is None else several(by, "by")
+    names, steps = [] if by is None else several(by, "by"), several(lags, "lags")
+    listed = entries(data, names, roles or {})
+    named = channel_sets(sets, _admission(gauge, len(listed[0]) * len(cutoffs), budget))
     needed = list(dict.fromkeys(channel for one in named.values() for channel in one or ()))
 
-    study = Study(data, names, roles or {}, needed or None, reading)
+    study = Study(listed, names, roles or {}, needed or None, _by_place(cutoffs, options), reading)
     with Monitor("Reading", visible=progress) as monitor:
-        census = Census.of(study, named, several(lags, "lags"), monitor.advance)
+        census = Census.of(study, named, steps, monitor.advance)
     for name in RESERVED.intersection(census.factors):
         raise ValueError(f"the survey's tables have a column {name} of their own: rename yours")
     lengths, notes = _lengths(census, window)
@@ -108,6 +120,7 @@ def survey(
     if progress and cost.seconds > _WORTH_A_FORECAST:
         forecast = f"{what} will take about {duration(cost.seconds)} of CPU time."
         print(forecast, file=sys.stderr, flush=True)
+    kept = Checkpoint(checkpoint, gauge)
     fitting = (min(1e9 * gigabytes, memory.available()) - held) / max(cost.size, 1)
     processes = max(int(min(workers, count, fitting, cost.seconds / _WORTH_A_PROCESS)), 1)
     few = scheduler is None and cost.seconds > _WORTH_A_PROCESS * count / workers
@@ -116,7 +129,7 @@ def survey(
         Monitor(gauge.title, cost.seconds, visible=progress) as monitor,
     ):
         threads = workers // processes if few else 1
-        rows = filled(layout.cells(study), gauge, pool, threads, monitor.advance)
+        rows = filled(layout.cells(study), gauge, pool, threads, monitor.advance, kept)
     if all("cause" in row for row in rows):
         raise no_values({name: rows[0][name] for name in census.factors}, rows[0]["cause"])
 
@@ -136,6 +149,35 @@ def survey(
         options={name: str(value) for name, value in options.items()},
         notes=tuple(notes),
     )
+
+
+def _admission(gauge: Gauge, cells: int, budget: Budget) -> Callable[[int], None]:
+    """A running total of the least that the sets can cost, if each has so many cells."""
+    count, seconds = 0, 0.0
+
+    @cache
+    def least(size: int) -> float:
+        if isinstance(gauge, Gaussian) and gauge.options.get("partition"):
+            return 0.0  # It may name channels, which are not known yet.
+        return cells * gauge.cost(unit_labels(None, size), 2).seconds if size > 1 else 0.0
+
+    def admit(size: int) -> None:
+        nonlocal count, seconds
+        count, seconds = count + 1, seconds + least(size)
+        if count % _SETS_AT_ONCE == 0:
+            cost, what = Cost(seconds, _ROW * cells * count), f"the first {count:,} sets"
+            budget.require(cost, what, _ADVICE, at_least=True)
+
+    return admit
+
+
+def _by_place(thresholds: dict[Any, Any], options: dict[str, Any]) -> bool:
+    """Whether any option has an item for each channel, or gives channels' numbers."""
+    if any(np.iterable(one) and not isinstance(one, str) for one in thresholds.values()):
+        return True
+    parts = options["partition"] if np.iterable(options.get("partition")) else ()
+    numbered = any(str(one).isdecimal() for part in parts if np.iterable(part) for one in part)
+    return numbered or np.iterable(options.get("levels"))
 
 
 def _lengths(census: Census, window: Any) -> tuple[list[int], list[str]]:
