@@ -64,12 +64,12 @@ def test_a_baseline_keeps_trials_whole():
     trials = [np.tile(offsets, (8, 1)) for offsets in NOISE[:, 0]] + [NOISE[0, :2]]
     found = phi.estimate(trials, threshold=0)
     for seed in range(3):
-        made = phi.surrogate(found, seed, whole_trials=True)
+        made = phi.surrogate(found, seed)
         assert not np.ptp(made.transitions[:140].reshape(20, 7), axis=1).any()
         assert (made.transitions != found.transitions).any() and switches(made) == switches(found)
     offsets = NOISE[:10, :50] + 3 * NOISE[10:, :1]
     found, rng = phi.estimate(list(offsets)), np.random.default_rng(0).spawn(3)[0]
-    first = phi.time_average(phi.surrogate(found.canonical, rng, whole_trials=True)).phi
+    first = phi.time_average(phi.surrogate(found.canonical, rng)).phi
     assert analyse(offsets, "shift").surrogates[0] == first
 
 

@@ -38,7 +38,7 @@ class Phi(Measure):
     adds `phi_coverage`, the share of its rows that were seen.
     """
 
-    results_version: ClassVar[int] = 3
+    results_version: ClassVar[int] = 4
     assumed_if_absent: ClassVar[Mapping[str, Any]] = {"tpm": "counted", "settling": "kept"}
 
     measure: Literal["iit3", "iit4", "iit4_2026", "iit4_structure"] = "iit3"

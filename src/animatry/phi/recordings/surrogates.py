@@ -11,25 +11,17 @@ from animatry.signals import surrogates
 from animatry.signals.arrays import Floats
 
 
-def surrogate(
-    recording: Estimate,
-    seed: Seed = 0,
-    kind: surrogates.Kind = "shift",
-    *,
-    whole_trials: bool = False,
-) -> Estimate:
+def surrogate(recording: Estimate, seed: Seed = 0, kind: surrogates.Kind = "shift") -> Estimate:
     """The same recording with the relation between its channels destroyed.
 
     Args:
         kind: "shift" rotates each channel's transitions, "trials" shuffles each channel's trials,
             and "phase" gives each channel random phases before it is split. Or a function of the
             trials, as (samples, channels) arrays, and a random generator, that returns new ones.
-        whole_trials: Whether a shift keeps trials of one length whole, as the baselines of
-            `from_recording` and `survey` do, or runs on from one trial into the next.
     """
     surrogates.check(kind)
     if kind == "shift":
-        return shifted(recording, seed, whole_trials)
+        return shifted(recording, seed)
     if not recording.samples:
         raise ValueError("a surrogate keeps no samples, so it can only be shifted again")
     if not recording.varying.any():
@@ -55,7 +47,7 @@ def canonical_surrogate(recording: Estimate, seed: Seed, kind: surrogates.Kind) 
     """A surrogate of `recording.canonical`. A user's function still gets every channel."""
     canonical = recording.canonical
     if kind == "shift":
-        return shifted(canonical, seed, whole_trials=True)
+        return shifted(canonical, seed)
     transitions = recording.renumbered(surrogate(recording, seed, kind).transitions)
     return with_transitions(canonical, transitions)
 

@@ -257,21 +257,21 @@ class Estimate:
         return "\n".join(["TPM estimated from a recording", *aligned(self.facts())])
 
 
-def shifted(recording: Estimate, seed: Seed, whole_trials: bool) -> Estimate:
+def shifted(recording: Estimate, seed: Seed) -> Estimate:
     """The same trials with their channels shifted against each other by random amounts.
 
     Each channel's sequence of transitions is rotated as a whole. So it keeps exactly its own
     rates of switching, no step is invented at the end of a trial or across a gap, and only the
     relation between the channels is lost.
 
-    With `whole_trials`, those of the usual length stay whole, and are each rotated within
-    themselves. Otherwise a channel's offset changes where the others' do not, which can lower Φ.
+    Trials of the usual length stay whole, and are each rotated within themselves. Otherwise a
+    channel's offset would change where the others' do not, which can lower Φ.
     """
     n, transitions, varying = len(recording.labels), recording.transitions, recording.varying
     shifts = np.zeros(n, np.int64)
     shifts[varying] = np.random.default_rng(seed).integers(len(transitions), size=varying.sum())
     moved = np.zeros_like(transitions)
-    for places, length in recording.blocks if whole_trials else [(slice(None), len(transitions))]:
+    for places, length in recording.blocks:
         for channel, shift in enumerate(shifts):
             trials = _share(recording, transitions[places], channel).reshape(-1, length)
             moved[places] += np.roll(trials, divmod(shift, length), (0, 1)).ravel()
