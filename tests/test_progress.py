@@ -85,7 +85,9 @@ def test_each_condition_shows_its_mean_best_fitness(watched, capsys, generations
         assert (first, latest) == (brief(means[name].iloc[0]), brief(means[name].iloc[-1]))
         assert f"{name}: {latest}" in str(curves)
     assert ["█" in row for row in rows] == [False, True], "they share a scale"
-    assert heading.split() in [line.split() for line in capsys.readouterr().err.splitlines()]
+    logged = capsys.readouterr().err
+    assert heading.split() in [line.split() for line in logged.splitlines()]
+    assert logged.endswith("2/2\n")
 
 
 def test_a_run_that_stops_at_its_goal_still_counts(watched):

@@ -72,6 +72,8 @@ class Bar:
     def close(self) -> None:
         if self._display:
             self._display.stop()
+            if not self._redrawn:
+                self._console.line()
 
 
 class _Cell:
