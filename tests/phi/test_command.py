@@ -59,6 +59,9 @@ CALLS = {
     "tpm.csv --state 100 --measure iit4_structure --rule least_phi": lambda **k: phi.iit4(
         TPM, STATE, ties="least_phi", **k
     ),
+    "tpm.csv --measure iit4_structure --rule least_phi": lambda **k: phi.all_states(
+        TPM, measure="iit4_structure", ties="least_phi", **k
+    ),
     "six.csv --state 2,1 --iit 4 --sizes 3,2": lambda **_: phi.iit4(
         SHIFT, (2, 1), measure="iit4", sizes=(3, 2)
     ),
@@ -226,6 +229,11 @@ def test_long_work_is_announced_before_it_starts(monkeypatch):
         "macro tpm.csv --state 100 --box x,y:y --box z --steps 2",
         "intrinsic tpm.csv --state 100 --unit x,y:2",
         "best-grain tpm.csv --state 100",
+        "chain tpm.csv --run run.csv --sensors x --motors z",
+        "mechanism tpm.csv --state 100 --units x,y --effect z",
+        "mechanism tpm.csv --state 100 --units x,y --cause z --iit 4",
+        "cut tpm.csv --state 100 --senders x",
+        "relations tpm.csv --state 100",
     ],
 )
 def test_the_estimate_is_what_the_budget_is_held_against(line):
@@ -248,8 +256,9 @@ def test_the_estimate_is_what_the_budget_is_held_against(line):
         ("tpm.csv --iit 4 --cm cm.csv", "--cm is for IIT 3.0 only"),
         ("tpm.csv --sizes 2", "--sizes is for IIT 4.0 only"),
         ("tpm.csv --rule least_phi", "--rule is for IIT 4.0 only"),
-        ("tpm.csv --iit 4 --rule least_phi", "--rule needs --state"),
-        ("tpm.csv --iit 4 --rule least_phi --state 100 --complexes", "--rule is for one system"),
+        ("tpm.csv --iit 4 --rule least_phi", "--rule changes no φ_s"),
+        ("tpm.csv --state 100 --state 000", "--state is given 2 times"),
+        ("chain tpm.csv --run run.csv --sensors x --sensors=y --motors z", "--sensors is given 2"),
         ("tpm.csv --iit 3 --measure iit4", "contradicts"),
         ("tpm.csv --estimate --plot p.png", "nothing to draw"),
         ("tpm.csv --plot p.doc", "cannot write .doc"),

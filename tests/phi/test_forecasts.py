@@ -45,3 +45,30 @@ def test_a_search_runs_within_its_forecast_and_not_within_half(options):
     assert search(hours=1.01 * cost.seconds / 3600).candidates
     with pytest.raises(OverBudget):
         search(hours=0.5 * cost.seconds / 3600)
+
+
+def test_a_box_of_very_many_steps_is_refused_before_any_are_run():
+    tpm = np.random.default_rng(0).random((64, 6))
+    boxes = [{"units": [0, 1, 2], "output": 2}, {"units": [3, 4, 5], "output": 5}]
+    with pytest.raises(phi.OverBudget):
+        phi.macro(tpm, [0] * 6, boxes=boxes, steps=10**9)
+
+
+def test_a_search_of_boxes_is_not_charged_for_those_that_sparse_wiring_settles():
+    ring = phi.tpm_from_weights(np.roll(np.eye(6), 1, axis=1))
+    dense = np.random.default_rng(0).random((64, 6))
+    options = {"over": "boxes", "hours": 0.06 / 3600}
+    assert (
+        phi.best_grain(ring, [0] * 6, **options).value
+        == phi.best_grain(ring, [0] * 6, over="boxes").value
+    )
+    with pytest.raises(phi.OverBudget):
+        phi.best_grain(dense, [0] * 6, **options)
+
+
+@pytest.mark.parametrize("measure", ["iit3", "iit4"])
+def test_a_mechanism_is_held_to_the_budget_of_its_inspection(measure):
+    tpm = np.random.default_rng(0).random((256, 8))
+    inside = phi.inspect(tpm, [0] * 8, measure=measure, hours=1e-8)
+    with pytest.raises(phi.OverBudget):
+        inside.minimum_partition("effect", range(8))

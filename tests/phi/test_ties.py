@@ -79,3 +79,19 @@ def test_relabelling_changes_the_major_complex_only_with_a_warning(measure):
         found = {o: phi.major_complex(*relabel(*system, o), measure=measure) for o in ORDERS}
         if len({frozenset(o[unit] for unit in each.nodes) for o, each in found.items()}) > 1:
             assert all(each.tied or each.tied_with for each in found.values()), seed
+
+
+def test_batches_and_complexes_take_the_rule_for_ties():
+    middle = np.array([1, 2, 7, 6, 0, 3, 4, 5])[:, None] >> np.arange(3) & 1  # Fig. 8 of 2023.
+    state, options = (1, 0, 0), {"measure": "iit4_structure", "ties": "least_phi"}
+    found = [
+        phi.batch(middle, [state], **options)[0],
+        phi.all_states(middle, **options).phi[1],
+        phi.major_complex(middle, state, measure="iit4", ties="least_phi").structure_phi,
+        phi.complexes(middle, state, measure="iit4", ties="least_phi", overlapping=True)[
+            0
+        ].structure_phi,
+    ]
+    assert found == pytest.approx([3.642982] * 4)
+    with pytest.raises(ValueError, match=r"IIT 4\.0 only"):
+        phi.all_states(middle, ties="least_phi")

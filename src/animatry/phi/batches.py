@@ -13,8 +13,10 @@ from animatry import memory
 from animatry.budget import GIGABYTES, HOURS, Budget
 from animatry.machine import cores
 from animatry.phi import _iit3, _iit4
+from animatry.phi._iit4.rules import LARGEST_PURVIEW, Rule, check_rule
 from animatry.phi.costs import by_size, checked_cost
-from animatry.phi.effort import MODEST, Effort
+from animatry.phi.effort import Effort
+from animatry.phi.naming import by_name, check_states, given_names
 from animatry.phi.quantities import IIT3, Quantity, named
 from animatry.phi.substrate import System, UnreachableState, checked_state, system
 from animatry.phi.tpms import Floats, Sizes, are_parts
@@ -31,6 +33,7 @@ def batch(
     *,
     measure: str = "iit3",
     sizes: Sizes | None = None,
+    ties: Rule = LARGEST_PURVIEW,
     workers: int | None = None,
     progress: bool = True,
     client: Any = None,
@@ -44,23 +47,29 @@ def batch(
         states: A sequence of states, each with a value for every unit.
         measure: "iit3" for Φ, "iit4" for φ_s, "iit4_2026" for its revision, or
             "iit4_structure" for the Φ of IIT 4.0.
-        sizes: As for `iit4`. They hold for every TPM.
+        sizes, ties: As for `iit4`. They hold for every TPM.
         workers: The number of threads; by default one for each core. It changes no value.
         progress: Show a bar on a terminal if the call lasts more than a second.
         client: A Dask client, to spread the batch over its cluster instead.
         hours, gigabytes: The CPU time that the whole batch may be expected to take, and the memory.
     """
     chosen, effort = named(measure), Effort(Budget(hours, gigabytes), workers, progress)
+    check_rule(ties, chosen)
+    check_states(tpms)
+    states = by_name(states, given_names(tpms, None))
     systems = _systems(_listed(tpms, "tpms"), _listed(states, "states"), chosen, sizes)
     what = f"{len(systems):,} values of {chosen.title}"
     cost = checked_cost(by_size(systems), chosen, effort.budget)
     effort.budget.require(cost, what, "Give fewer or smaller systems")
     if client is None or not systems:
-        return values(systems, chosen, effort)
+        return values(systems, chosen, effort, ties)
     largest = max(len(each.nodes) for each in systems)
     step = max(1, int(_JOB_SECONDS / chosen.seconds(largest)))
     jobs = [systems[start : start + step] for start in range(0, len(systems), step)]
-    return np.concatenate(client.gather(client.map(_remote_values, jobs, name=measure, pure=False)))
+    futures = client.map(
+        _remote_values, jobs, name=measure, ties=ties, budget=effort.budget, pure=False
+    )
+    return np.concatenate(client.gather(futures))
 
 
 def _systems(
@@ -95,11 +104,13 @@ def _is_one_tpm(items: list[Any], states: list[Any], sizes: Sizes | None = None)
     return len(shape) == 1 or (len(items) == 2 and shape == (2,) * (n - 1) + (n,))
 
 
-def _remote_values(systems: Sequence[System], name: str) -> Floats:
-    return values(systems, named(name), MODEST)
+def _remote_values(systems: Sequence[System], name: str, ties: Rule, budget: Budget) -> Floats:
+    return values(systems, named(name), Effort(budget), ties)
 
 
-def values(systems: Sequence[System], measure: Quantity, effort: Effort) -> Floats:
+def values(
+    systems: Sequence[System], measure: Quantity, effort: Effort, ties: Rule = LARGEST_PURVIEW
+) -> Floats:
     """The measure for each system, or NaN. The caller must have checked the cost.
 
     Kernels release the GIL, so threads suffice. Each takes its own systems, unless those are so
@@ -119,7 +130,7 @@ def values(systems: Sequence[System], measure: Quantity, effort: Effort) -> Floa
 
     def fill(start: int) -> None:
         for item in range(start, min(start + step, len(systems))):
-            found[item] = _value(systems[item], measure, monitor.weighted(costs[item]), own)
+            found[item] = _value(systems[item], measure, monitor.weighted(costs[item]), own, ties)
 
     # The monitor is left first, which stops the threads that the pool then waits for.
     with (
@@ -130,11 +141,13 @@ def values(systems: Sequence[System], measure: Quantity, effort: Effort) -> Floa
     return found
 
 
-def _value(chosen: System, measure: Quantity, advance: Advance, effort: Effort) -> float:
+def _value(
+    chosen: System, measure: Quantity, advance: Advance, effort: Effort, ties: Rule
+) -> float:
     with suppress(UnreachableState):
         if measure is IIT3:
             return _iit3.analyse(chosen, advance, effort).phi
-        return _iit4.value(chosen, measure, advance, effort=effort)[0]
+        return _iit4.value(chosen, measure, advance, ties=ties, effort=effort)[0]
     advance(1)
     return np.nan
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from animatry import memory
+from animatry.phi.naming import by_name, column_names, named_tpm, square_by_name
 from animatry.phi.tpms import Floats, state_table
 from animatry.signals.arrays import real_array
 
@@ -51,7 +52,9 @@ def tpm_from_weights(
         at_threshold: Without noise, a unit whose sum equals its threshold turns "off" or "on",
             is left to "keep" its state, or takes a "random" one.
     """
-    matrix, levels = real_array(weights, "the weights"), real_array(thresholds, "the thresholds")
+    names = column_names(weights) or column_names(getattr(weights, "T", None))
+    matrix = real_array(square_by_name(weights, names), "the weights")
+    levels = real_array(by_name(thresholds, names), "the thresholds")
     n = len(matrix) if matrix.ndim else 0
     if not n or matrix.shape != (n, n):
         raise ValueError(f"the weights of n units have shape (n, n), not {matrix.shape}")
@@ -74,14 +77,14 @@ def tpm_from_weights(
         excess += np.where(on[:, sender, None], 1, off) * matrix[sender]
     if gain < math.inf:
         with np.errstate(over="ignore"):
-            return np.asarray(1 / (1 + np.exp(-gain * excess)))
+            return named_tpm(1 / (1 + np.exp(-gain * excess)), names)
     level = np.abs(excess) <= _ROUNDING * (np.abs(matrix).sum(axis=0) + np.abs(levels))
     there: dict[str, ArrayLike] = {"off": 0, "on": 1, "keep": on, "random": 0.5}
-    return np.where(level, there[at_threshold], excess > 0).astype(np.float64)
+    return named_tpm(np.where(level, there[at_threshold], excess > 0).astype(np.float64), names)
 
 
 def tpm_from_gates(gates: Mapping[str, str], *, noise: ArrayLike = 0.0) -> Floats:
-    """The state-by-node TPM of a logic circuit, whose units are in the order of `gates`.
+    """The state-by-node TPM of a logic circuit, whose units have the order and names of `gates`.
 
     Args:
         gates: Each unit's name and its next state, as in {"A": "OR(B, C)", "B": "AND(A, NOT(C))",
@@ -91,7 +94,9 @@ def tpm_from_gates(gates: Mapping[str, str], *, noise: ArrayLike = 0.0) -> Float
     """
     if not isinstance(gates, Mapping) or not gates:
         raise ValueError('give each unit\'s name and gate, as in {"A": "NOT(B)", "B": "OR(A, B)"}')
-    slip = real_array(noise, "the noise")
+    for name in {"0", "1", "False", "True"}.intersection(map(str, gates)):
+        raise ValueError(f"a unit cannot be called {name}, which in a gate is a constant")
+    slip = real_array(by_name(noise, tuple(gates)), "the noise")
     if slip.shape not in ((), (len(gates),)) or not ((slip >= 0) & (slip <= 1)).all():
         raise ValueError(f"the noise is one probability, or one for each of the {len(gates)} units")
     units = dict(zip(gates, _states(len(gates)).T, strict=True))
@@ -103,7 +108,7 @@ def tpm_from_gates(gates: Mapping[str, str], *, noise: ArrayLike = 0.0) -> Float
             raise ValueError(f"the gate of {name} is not of the form OR(A, B): {gate!r}") from None
         except ValueError as error:
             raise ValueError(f"in the gate of {name}, {error}") from None
-    return np.where(np.transpose(columns), 1 - slip, slip).copy()
+    return named_tpm(np.where(np.transpose(columns), 1 - slip, slip).copy(), gates)
 
 
 def _output(gate: ast.expr, units: Mapping[str, Bools]) -> Bools:

@@ -10,6 +10,7 @@ from animatry.budget import GIGABYTES, HOURS, Budget
 from animatry.phi import _iit3, _iit4
 from animatry.phi._iit3.result import IIT3Result
 from animatry.phi._iit4.result import IIT4Result
+from animatry.phi._iit4.rules import LARGEST_PURVIEW, Rule, check_rule
 from animatry.phi.batches import values
 from animatry.phi.candidates import candidates, units_of
 from animatry.phi.costs import expected, of_subsets
@@ -32,6 +33,7 @@ def complexes(
     measure: str = "iit3",
     overlapping: bool = False,
     sizes: Sizes | None = None,
+    ties: Rule = LARGEST_PURVIEW,
     labels: Sequence[str] | None = None,
     progress: bool = True,
     workers: int | None = None,
@@ -57,7 +59,7 @@ def complexes(
     """
     effort = Effort(Budget(hours, gigabytes), workers, progress)
     found = search(
-        system(tpm, state, cm, nodes, labels, sizes), named(measure), overlapping, effort
+        system(tpm, state, cm, nodes, labels, sizes), named(measure), overlapping, effort, ties
     )
     return found if found[0].nodes else []
 
@@ -70,6 +72,7 @@ def major_complex(
     *,
     measure: str = "iit3",
     sizes: Sizes | None = None,
+    ties: Rule = LARGEST_PURVIEW,
     labels: Sequence[str] | None = None,
     progress: bool = True,
     workers: int | None = None,
@@ -78,13 +81,20 @@ def major_complex(
 ) -> IIT3Result | IIT4Result:
     """The first of `complexes`, or a result with no nodes and `phi` = 0 if there is none."""
     effort = Effort(Budget(hours, gigabytes), workers, progress)
-    return search(system(tpm, state, cm, nodes, labels, sizes), named(measure), False, effort)[0]
+    return search(
+        system(tpm, state, cm, nodes, labels, sizes), named(measure), False, effort, ties
+    )[0]
 
 
 def search(
-    network: System, quantity: Quantity, overlapping: bool, effort: Effort
+    network: System,
+    quantity: Quantity,
+    overlapping: bool,
+    effort: Effort,
+    ties: Rule = LARGEST_PURVIEW,
 ) -> list[IIT3Result] | list[IIT4Result]:
     """The complexes, or else one result, with no nodes, that says that there are none."""
+    check_rule(ties, quantity)
     quantity.check_cm(network.cm)
     quantity.check_binary(network.sizes)
     masks = candidates(network, quantity)
@@ -93,22 +103,24 @@ def search(
         effort.budget.require(expected(of_subsets(network, masks), quantity), what, FEWER_UNITS)
     connected = [network.part(units_of(network, mask)) for mask in masks.tolist()]
     if quantity is IIT3:
-        ranked = _rank_iit3(connected, effort)
+        ranked = [replace(each, among=network.nodes) for each in _rank_iit3(connected, effort)]
         integrated = [each for each in ranked if each.phi > 0]
         if integrated:
             return integrated if overlapping else _exclude_iit3(ranked)
         check_reachable(network)
         possible = tuple(each.nodes for each in ranked if each.leeway)
-        return [IIT3Result(network.part(()), 0.0, None, False, _NONE, tied_with=possible)]
+        return [IIT3Result(network.part(()), 0.0, None, False, _NONE, 0.0, possible, network.nodes)]
 
     check_reachable(network)
     scored = _rank_iit4(connected, quantity, effort)
     cancelled: tuple[Units, ...] = ()
     if overlapping:
-        found = [_iit4.analyse(each, quantity, ignore, effort=effort) for _, each in scored]
+        found = [
+            _iit4.analyse(each, quantity, ignore, ties=ties, effort=effort) for _, each in scored
+        ]
     else:
-        found, cancelled = _exclude_iit4(scored, quantity, effort)
-    nothing = _iit4.analyse(network.part(()), quantity, ignore)
+        found, cancelled = _exclude_iit4(scored, quantity, effort, ties)
+    nothing = _iit4.analyse(network.part(()), quantity, ignore, ties=ties)
     return found or [replace(nothing, reason=_NONE, cancelled=cancelled)]
 
 
@@ -146,7 +158,7 @@ def _rank_iit4(
 
 
 def _exclude_iit4(
-    ranked: list[tuple[float, System]], quantity: Quantity, effort: Effort
+    ranked: list[tuple[float, System]], quantity: Quantity, effort: Effort, rule: Rule
 ) -> tuple[list[IIT4Result], tuple[Units, ...]]:
     """The complexes, and the sets that cancelled each other.
 
@@ -162,7 +174,9 @@ def _exclude_iit4(
         level.sort(key=lambda each: each.nodes[::-1])
         winners = []
         for group in _chains(level):
-            rivals = [_iit4.analyse(each, quantity, ignore, effort=effort) for each in group]
+            rivals = [
+                _iit4.analyse(each, quantity, ignore, ties=rule, effort=effort) for each in group
+            ]
             if len(rivals) > 1:
                 most = max(each.structure_phi for each in rivals)
                 rivals = [each for each in rivals if ties(each.structure_phi, most)]

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from animatry.phi.substrate import bit_string
+from animatry.phi.naming import bit_string, check_order, check_unambiguous, places, state_bits
 from animatry.phi.tpms import (
     Floats,
     Order,
@@ -21,7 +21,6 @@ from animatry.phi.tpms import (
     independence_loss,
     state_table,
     stochastic,
-    value_table,
 )
 from animatry.signals.arrays import real_array
 from animatry.signals.formats import blaming, choose, is_json, is_text, read_text, read_variables
@@ -29,11 +28,6 @@ from animatry.signals.labels import unit_labels
 from animatry.signals.tables.cells import MISSING, counts_up, to_number
 from animatry.signals.tables.roles import named_role
 from animatry.signals.tables.text import Row, padded, parse
-
-_OFF_ON = re.compile(
-    r"(?i)(0|-1|off|f|false|l|low|n|no|down|-) (\+?1|on|t|true|h|high|y|yes|up|\+)"
-)
-_PARTS = (r"[^\W\d_]+|\d", r"[^\s,;()\[\]]+", r"\S")  # Ways to split a state into its units.
 
 
 class LoadedTPM(NamedTuple):
@@ -87,13 +81,13 @@ def read_tpm(
             units = variables.get("labels") if is_json(path) else None
         square = table.ndim == 2 and table.shape[0] == table.shape[1]
         if square and names and states:
-            table = table[:, _places(_bits(names) or names, _bits(states) or states)]
+            table = table[:, places(state_bits(names) or names, state_bits(states) or states)]
         listed = [each for each in (states, names if square else None) if each]
         if sizes is not None and multivalued:
             levels = checked_sizes(sizes, len(np.atleast_1d(table)))
-            _check_order(_values(listed[0], len(levels)) if listed else None, order, levels)
+            check_order(_values(listed[0], len(levels)) if listed else None, order, levels)
         else:
-            _check_order(next(filter(None, map(_bits, listed)), None), order)
+            check_order(next(filter(None, map(state_bits, listed)), None), order)
         if joint and square:
             return LoadedTPM(_joint(table, order), None, 0.0)
         tall = table.ndim == 2 and len(table) > table.shape[1]
@@ -132,15 +126,10 @@ def read_cm(file: str | PathLike[str], labels: Sequence[str] | None = None) -> F
         if not names or cm.shape != (len(names),) * 2:
             return cm
         if labels is None:
-            for other in senders or names, list(unit_labels(None, len(cm))):
-                if other != names and sorted(other) == sorted(names):
-                    raise ValueError(
-                        f"the units may be in the order {names} or {other}: name them in the "
-                        "TPM's header, or give labels="
-                    )
+            check_unambiguous(names, senders or names, unit_labels(None, len(cm)))
             return cm
-        units = _places(names, labels)
-        return cm[_places(senders or names, names)][np.ix_(units, units)]
+        units = places(names, labels)
+        return cm[places(senders or names, names)][np.ix_(units, units)]
 
 
 def read_weights(file: str | PathLike[str]) -> tuple[Floats, tuple[str, ...]]:
@@ -219,7 +208,11 @@ def _read_matrix(
         binary = height > 1 and height.bit_count() == 1
         return binary and width in (height, height.bit_length() - 1) if tpm else height == width
 
-    def are_names(cells: Row) -> bool:
+    def plain(cells: Row) -> Row:
+        return _as_integers(cells, layout.decimal) if tpm or states else cells
+
+    def are_names(written: Row) -> bool:
+        cells = plain(written)
         whole = not any(re.search(r"[.eE]|\d,\d+$", cell) for cell in cells)
         return _are_names(cells) or (states and whole and len(set(cells)) == len(cells) > 2)
 
@@ -242,46 +235,28 @@ def _read_matrix(
             values[:] = [to_number("" if c in MISSING else c, layout.decimal) for c in row[skip:]]
         except ValueError as error:
             raise ValueError(f"line {line}: {error}") from None
-    return table, names and names[skip:], leading if skip else None
+    return table, names and plain(names[skip:]), plain(leading) if skip else None
+
+
+def _as_integers(cells: Row, decimal: str) -> Row:
+    """Names of states that were saved as 10.0 or 1e1. Three different whole numbers cannot be
+    probabilities."""
+    try:
+        numbers = [to_number(cell, decimal) for cell in cells]
+    except ValueError:
+        return cells
+    whole = all(each >= 0 and each.is_integer() for each in numbers)
+    if not (whole and len(set(numbers)) == len(numbers) > 2):
+        return cells
+    return [c if c.isdecimal() else str(int(n)) for c, n in zip(cells, numbers, strict=True)]
 
 
 def _kept(row: Row, filled: list[bool]) -> Row:
     return list(compress(padded(row, len(filled)), filled))
 
 
-def _places(given: Sequence[str], wanted: Sequence[str]) -> list[int]:
-    """Where each wanted label is. Labels that have nothing to do with those keep their order."""
-    have, want = ([str(label).casefold() for label in labels] for labels in (given, wanted))
-    if len(set(have)) < len(have):
-        have, want = list(given), list(wanted)
-    if sorted(have) == sorted(set(want)):
-        return [have.index(label) for label in want]
-    if any(label in want and want[at : at + 1] != [label] for at, label in enumerate(have)):
-        raise ValueError(f"the labels {list(given)} do not match {list(wanted)}")
-    return list(range(len(have)))
-
-
-def _bits(labels: Row) -> Row | None:
-    """The labels as bit strings, if they name every state of some units, in whatever words."""
-    n = len(labels).bit_length() - 1
-    for pattern in _PARTS if n > 0 and not counts_up(labels) else ():
-        parts = [re.findall(pattern, s.zfill(n) if s.isdigit() else s) for s in labels]
-        units = [unit for unit in zip(*parts, strict=False) if len(set(unit)) > 1]
-        if [len(set(unit)) for unit in units] == [2] * n:
-            bits = list(map(bit_string, zip(*map(_on, units), strict=True)))
-            if len(set(bits)) == len(bits):
-                return bits
-    return None
-
-
-def _on(words: Sequence[str]) -> list[int]:
-    """Unless the words say otherwise, a unit is off in the first state."""
-    backwards = any(_OFF_ON.fullmatch(f"{word} {words[0]}") for word in set(words))
-    return [int((word != words[0]) != backwards) for word in words]
-
-
 def _are_names(cells: Row) -> bool:
-    return counts_up(cells) or (not re.search("[.2-9]", "".join(cells)) and bool(_bits(cells)))
+    return counts_up(cells) or (not re.search("[.2-9]", "".join(cells)) and bool(state_bits(cells)))
 
 
 def _values(labels: Row, n: int) -> Row | None:
@@ -291,18 +266,3 @@ def _values(labels: Row, n: int) -> Row | None:
         numbers = re.findall(r"\d+", label)
         states.append(list(numbers[0].zfill(n)) if len(numbers) == 1 < n else numbers)
     return [bit_string(map(int, s)) for s in states] if {*map(len, states)} == {n} else None
-
-
-def _check_order(bits: Row | None, order: Order | None, sizes: Sequence[int] = ()) -> None:
-    if not bits:
-        return
-    states = (value_table(sizes) if sizes else state_table(len(bits[0]))).tolist()
-    little = list(map(bit_string, states))
-    backwards = [bit_string(state[::-1]) for state in states]
-    if bits not in (little, backwards, list(map(bit_string, sorted(states)))):
-        raise ValueError(f"the states are out of order: list them as {', '.join(little[:4])}...")
-    if bits != little and order is None:
-        raise ValueError(
-            f"the states run {', '.join(bits[:3])}...: give order='big' (--order big) if "
-            "the first digit is the first unit, or 'little' if the last digit is"
-        )

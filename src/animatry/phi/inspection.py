@@ -1,6 +1,5 @@
 """A look inside a system: one mechanism's repertoire over a purview, and its minimum partition."""
 
-import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from itertools import product
@@ -9,11 +8,12 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 import numpy as np
 
 from animatry.phi import plots
+from animatry.phi.naming import units_named
 from animatry.phi.quantities import named
 from animatry.phi.substrate import System, Units, bit_string
 from animatry.phi.tpms import Floats
 from animatry.result import Result, aligned, frame, number
-from animatry.signals.labels import Nodes, select
+from animatry.signals.labels import Nodes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,6 +50,7 @@ class Repertoire(Result):
     def to_dict(self) -> dict[str, Any]:
         return {
             "measure": self.measure,
+            "averaged_out": self.system.omitted(),
             **self.system.to_dict(),
             "direction": self.direction,
             "mechanism": self.mechanism,
@@ -74,7 +75,7 @@ class Repertoire(Result):
         return f"{theory} {self.direction} repertoire of {_subject(self)}"
 
     def __repr__(self) -> str:
-        return "\n".join([self._headline(), *_lines(self, {"probability": self})])
+        return "\n".join([self._headline(), *_noised(self), *_lines(self, {"probability": self})])
 
 
 class Part(NamedTuple):
@@ -151,7 +152,15 @@ class Partitioned(Result):
         facts = [("minimum partition", self._partition() or "none")]
         if self.state is not None:
             facts.append(("specified state", bit_string(self.state)))
-        return "\n".join([self._headline(), *aligned(facts), "", *_lines(self.whole, self._both())])
+        return "\n".join(
+            [
+                self._headline(),
+                *aligned(facts),
+                *_noised(self.whole),
+                "",
+                *_lines(self.whole, self._both()),
+            ]
+        )
 
 
 class Inspection(ABC):
@@ -212,10 +221,7 @@ class Inspection(ABC):
 
     def _units(self, wanted: Nodes) -> Units:
         system = self.system
-        if isinstance(wanted, str) and wanted not in system.labels:
-            letters = set(wanted) <= set(system.labels)
-            wanted = list(wanted) if letters else re.split(r"\s*,\s*", wanted.strip())
-        units = tuple(sorted(select(wanted, system.labels, "unit")))
+        units = tuple(sorted(units_named(wanted, system.labels)))
         if outside := tuple(unit for unit in units if unit not in system.nodes):
             raise ValueError(
                 f"{system.name(outside)} is background, and no part of the system "
@@ -229,6 +235,11 @@ def _subject(repertoire: Repertoire) -> str:
     state = bit_string(system.state[unit] for unit in mechanism)
     actor = f"{system.name(mechanism)} = {state}" if mechanism else "no units"
     return f"{actor} over {system.name(repertoire.purview) or 'no units'}"
+
+
+def _noised(repertoire: Repertoire) -> list[str]:
+    """A line for any connections that `cm` or a cut has replaced by noise."""
+    return [f"  averaged out  {links}" for _, links in repertoire.system.omissions()]
 
 
 def _lines(over: Repertoire, columns: dict[str, Repertoire]) -> list[str]:

@@ -35,6 +35,7 @@ def inspect(
     quantity.check_cm(cm)
     chosen = system(tpm, state, cm, nodes, labels, sizes)
     quantity.check_binary(chosen.sizes)
+    effort = Effort(Budget(hours, gigabytes), None, progress=True)
     if quantity is IIT3:
-        return IIT3System(chosen, effort=Effort(Budget(hours, gigabytes), None, progress=True))
-    return IIT4Inspection(chosen, quantity.name)
+        return IIT3System(chosen, effort=effort)
+    return IIT4Inspection(chosen, quantity.name, _allowed=effort)

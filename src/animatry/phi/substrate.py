@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from animatry.phi.naming import bit_string as bit_string
+from animatry.phi.naming import by_name, check_states, given_names, square_by_name, units_named
 from animatry.phi.tpms import (
     Floats,
     Sizes,
@@ -22,7 +24,7 @@ from animatry.phi.tpms import (
 )
 from animatry.result import aligned
 from animatry.signals.arrays import real_array
-from animatry.signals.labels import Nodes, select, unit_labels
+from animatry.signals.labels import Nodes, unit_labels
 
 Units = tuple[int, ...]
 
@@ -112,6 +114,9 @@ class System:
         lacking = influences(self.conditioned()) & ~self.cm[np.ix_(self.nodes, self.nodes)]
         return [(self.nodes[i], self.nodes[j]) for i, j in np.argwhere(lacking).tolist()]
 
+    def omissions(self) -> list[tuple[str, str]]:
+        return omissions(self.omitted(), self.labels)
+
     def describe(self) -> str:
         own, held = (
             f"{self.name(units)} = {bit_string(self.state[unit] for unit in units)}"
@@ -148,6 +153,12 @@ class System:
         )
 
 
+def omissions(links: Sequence[tuple[int, int]], labels: Sequence[str]) -> list[tuple[str, str]]:
+    """The row of a summary that lists the connections that `cm` lacks, if there are any."""
+    listed = ", ".join(f"{labels[sender]} -> {labels[receiver]}" for sender, receiver in links)
+    return [("averaged out, as cm asks", listed)] if links else []
+
+
 def check_reachable(system: System) -> Floats:
     """P(each unit's present state | each past state), if the whole network's can be reached."""
     if system.sizes:
@@ -176,10 +187,15 @@ def system(
     table = as_tpm(tpm, sizes=sizes)
     n = table.shape[1]
     levels = checked_sizes(sizes, len(table)) if sizes is not None and table.ndim == 3 else ()
-    bits = checked_state(state, n, levels)
-    names = unit_labels(labels, n)
-    chosen = tuple(range(n)) if nodes is None else tuple(sorted(select(nodes, names, "unit")))
-    return System(table, bits, chosen, _connectivity(cm, table), names, levels)
+    if not levels:
+        check_states(tpm)
+    given = given_names(tpm, labels)
+    names = unit_labels(given, n)
+    bits = checked_state(by_name(state, given), n, levels)
+    chosen = tuple(range(n)) if nodes is None else tuple(sorted(units_named(nodes, names)))
+    return System(
+        table, bits, chosen, _connectivity(square_by_name(cm, given), table), names, levels
+    )
 
 
 def checked_state(state: ArrayLike, n: int, sizes: Units = ()) -> Units:
@@ -194,12 +210,6 @@ def checked_state(state: ArrayLike, n: int, sizes: Units = ()) -> Units:
     elif bits.shape != (n,) or not set(values) <= {0, 1}:
         raise ValueError(f"the state needs a 0 or 1 for each of the {n} units, not {state!r}")
     return tuple(map(int, values))
-
-
-def bit_string(state: Iterable[int]) -> str:
-    """A state as text, with the first unit first."""
-    values = list(map(str, state))
-    return ("," if any(len(value) > 1 for value in values) else "").join(values)
 
 
 def _connectivity(cm: ArrayLike | None, tpm: Floats) -> NDArray[np.bool_] | None:

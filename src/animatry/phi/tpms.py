@@ -48,6 +48,7 @@ def as_tpm(
     """
     if order not in ("little", "big"):
         raise ValueError(f'order must be "little" or "big", not {order!r}')
+    check_aligned(table)
     if sizes is not None:
         return _with_sizes(table, sizes, order, factorise)
     try:
@@ -66,6 +67,14 @@ def as_tpm(
     if order == "big":
         tpm = tpm[state_table(n)[:, ::-1] @ (1 << np.arange(n))]
     return np.array(tpm, order="C")
+
+
+def check_aligned(table: Any) -> None:
+    """Refuse a DataFrame that lists the same states in one order down and in another across."""
+    if hasattr(table, "columns") and len(table) == len(table.columns):
+        rows, columns = (list(map(str, axis)) for axis in table.axes)
+        if rows != columns and sorted(rows) == sorted(columns):
+            raise ValueError("the TPM's columns list the states in another order than its rows")
 
 
 def stochastic(matrix: Floats) -> Floats:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -88,11 +89,14 @@ class Output:
         estimate: bool,
         loss: float | None = None,
         shown: Callable[..., object] | None = None,
+        *,
+        staged: bool = False,
     ) -> None:
         """Show what the call gives within the limits, or else only what it would take.
 
         Args:
             shown: A call that showing the result entails, and that an estimate must add.
+            staged: Whether the call has stages that each learn their cost from the one before.
         """
         if not estimate:
             self.show(call(**limits.keywords), loss)
@@ -101,7 +105,7 @@ class Output:
 
         refuse("has nothing to draw with --estimate", plot=self.plot)
         budget = Budget(**limits.keywords)
-        cost, at_least = forecast(call)
+        cost, at_least = forecast(partial(_in_stages, call) if staged else call)
         if shown:
             cost += forecast(shown)[0]
         allowed = budget.allows(cost) and (None if at_least else True)
@@ -110,3 +114,14 @@ class Output:
             typer.echo(json.dumps({"measure": "estimate", **data, "within_budget": allowed}))
             return
         typer.echo(f"This would take {cost}{' or more' * at_least}. {_VERDICTS[allowed]}")
+
+
+def _in_stages(call: Callable[..., object], **limits: float) -> None:
+    """The call, with each refusal marked as one that a greater may follow."""
+    from animatry.budget import OverBudget
+
+    try:
+        call(**limits)
+    except OverBudget as refusal:
+        refusal.at_least = True
+        raise

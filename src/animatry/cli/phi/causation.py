@@ -146,6 +146,7 @@ def chain(
     cm: Cm = None,
     limits: Limits,
     workers: Workers = None,
+    estimate: Estimate = False,
     output: Output,
 ) -> None:
     """The causes of an agent's action, back through time."""
@@ -157,12 +158,13 @@ def chain(
         raise ValueError(f"a chain lies within one trial, and {run} has {1 + len(others)}")
     if step is not None and step >= len(states):
         raise ValueError(f"there is no step {step}: {run} has {len(states)}, counting from 0")
-    found = phi.causal_chain(
+    call = partial(
+        phi.causal_chain,
         network.tpm,
         states if step is None else states[: step + 1],
         sensors=items(sensors or None) or [],
         motors=items(motors) or [],
-        **network.keywords | limits.keywords,
+        **network.keywords,
         **given(depth=depth, partitions=partitions, workers=workers),
     )
-    output.show(found, network.loss)
+    output.answer(call, limits, estimate, network.loss, staged=True)

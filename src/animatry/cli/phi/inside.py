@@ -1,8 +1,9 @@
 """`animatry phi mechanism`, `cut` and `relations`: the parts from which Φ is made."""
 
+from functools import partial
 from typing import Annotated, Any
 
-from animatry.cli.phi.answers import Answer, Limits, Output
+from animatry.cli.phi.answers import Answer, Estimate, Limits, Output
 from animatry.cli.phi.networks import Cm, Network, Sizes, Source
 from animatry.cli.phi.options import (
     Nodes,
@@ -44,17 +45,22 @@ def mechanism(
     cm: Cm = None,
     sizes: Sizes = None,
     limits: Limits,
+    estimate: Estimate = False,
     output: Output,
 ) -> None:
     """A mechanism's repertoire and minimum partition."""
     direction, purview = one_of(cause=cause, effect=effect)
     network = source.for_measure(theory.name, cm, sizes)
-    inside = _inspected(network, state, nodes, theory.name, limits, senders, block or None)
     request = direction, units, purview
-    information = inside.information(*request)
-    found = inside.minimum_partition(*request) if units else inside.repertoire(*request)
-    sentence = f"The {direction} information is {information:.6f}."
-    output.show(Answer(found, {"information": information}, [sentence]), network.loss)
+
+    def call(**allowed: float) -> Answer:
+        inside = _inspected(network, state, nodes, theory.name, senders, block or None, **allowed)
+        found = inside.minimum_partition(*request) if units else inside.repertoire(*request)
+        information = inside.information(*request)
+        sentence = f"The {direction} information is {information:.6f}."
+        return Answer(found, {"information": information}, [sentence])
+
+    output.answer(call, limits, estimate, network.loss, staged=True)
 
 
 def cut(
@@ -68,13 +74,14 @@ def cut(
     cm: Cm = None,
     sizes: Sizes = None,
     limits: Limits,
+    estimate: Estimate = False,
     output: Output,
 ) -> None:
     """A system under a cut of your choosing."""
     one_of(senders=senders, block=block or None)
     network = source.for_measure(theory.name, cm, sizes)
-    severed = _inspected(network, state, nodes, theory.name, limits, senders, block or None)
-    output.show(severed, network.loss)
+    call = partial(_inspected, network, state, nodes, theory.name, senders, block or None)
+    output.answer(call, limits, estimate, network.loss, staged=True)
 
 
 def relations(
@@ -86,15 +93,20 @@ def relations(
     source: Source,
     sizes: Sizes = None,
     limits: Limits,
+    estimate: Estimate = False,
     output: Output,
 ) -> None:
     """IIT 4.0's relations between distinctions."""
     from animatry import phi
 
     network = source.for_measure("iit4_structure", None, sizes)
-    options = network.keywords | limits.keywords | given(ties=rule)
-    result = phi.iit4(network.tpm, state_of(state), items(nodes), **options)
-    output.show(result.relations(degree), network.loss)
+    options = network.keywords | given(ties=rule)
+
+    def call(**allowed: Any) -> Any:
+        result = phi.iit4(network.tpm, state_of(state), items(nodes), **options, **allowed)
+        return result.relations(degree)
+
+    output.answer(call, limits, estimate, network.loss, staged=True)
 
 
 def _inspected(
@@ -102,9 +114,9 @@ def _inspected(
     state: str,
     nodes: str | None,
     measure: str,
-    limits: Limits,
     senders: str | None,
     blocks: list[str] | None,
+    **allowed: Any,
 ) -> Any:
     """The system, under any cut that was given."""
     from animatry import phi
@@ -112,7 +124,7 @@ def _inspected(
     if measure == "iit3":
         refuse("is for IIT 4.0 only: give --senders", block=blocks)
     system = network.tpm, state_of(state)
-    options = network.keywords | limits.keywords | given(nodes=items(nodes), measure=measure)
+    options = network.keywords | allowed | given(nodes=items(nodes), measure=measure)
     if senders is None and blocks is None:
         return phi.inspect(*system, **options)
     _, severed = one_of(senders=senders, block=blocks)

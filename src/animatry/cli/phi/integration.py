@@ -44,9 +44,9 @@ def tpm(
     elif measure != "iit4_structure":
         refuse("is for IIT 3.0 or --measure iit4_structure", ties=ties)
     if state is None:
-        refuse("needs --state", nodes=nodes, complexes=complexes, ties=ties, rule=rule)
-    if complexes:
-        refuse("is for one system: choose a complex with --nodes", rule=rule)
+        refuse("needs --state", nodes=nodes, complexes=complexes, ties=ties)
+        if measure != "iit4_structure":
+            refuse("changes no φ_s: give --measure iit4_structure, or a --state", rule=rule)
     network = source.for_measure(measure, cm, sizes)
     shared = network.keywords | given(ties=rule, workers=workers)
 

@@ -1,5 +1,6 @@
 """What Typer lacks: a default command, help in sections, and options that commands share."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import is_dataclass
 from difflib import get_close_matches
@@ -46,6 +47,17 @@ class Analyses(TyperGroup):
 
 
 class Analysis(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """A repeated option is refused, where Typer would drop all its values but the last."""
+        *_, given = self.make_parser(ctx).parse_args(list(args))
+        for option, times in Counter(given).items():
+            if times > 1 and not (option.multiple or getattr(option, "is_flag", False)):
+                ctx.fail(
+                    f"{option.opts[0]} is given {times} times, but takes one value. Several "
+                    "units go in one value, with commas between them"
+                )
+        return super().parse_args(ctx, args)
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
         ordered = sorted(self.params, key=lambda each: each.param_type_name)  # Arguments first.
         _write_sections(formatter, ((each, each.get_help_record(ctx)) for each in ordered))

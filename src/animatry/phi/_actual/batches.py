@@ -16,7 +16,8 @@ from animatry.phi._actual.irreducibility import Irreducibility
 from animatry.phi._actual.pace import Means, Pace
 from animatry.phi._actual.transition import Background, Partitions, Transition, transition
 from animatry.phi.batches import _is_one_tpm, _listed
-from animatry.phi.substrate import bit_string, checked_state
+from animatry.phi.naming import by_name, check_states, given_names
+from animatry.phi.substrate import bit_string, checked_state, omissions
 from animatry.phi.tpms import Floats, possible
 from animatry.result import Result, aligned, frame
 from animatry.signals.labels import Nodes
@@ -102,7 +103,10 @@ class Accounts(Result):
         headline += f", of which {impossible:,} cannot happen" * bool(impossible)
         rows = list(zip(*columns.values(), strict=True))
         more = [f"  and {len(rows) - _SHOWN:,} more"] * (len(rows) > _SHOWN)
-        return "\n".join([headline, *aligned([tuple(columns), *rows[:_SHOWN]]), *more])
+        first = self.transitions[:1]
+        facts = [row for each in first for row in omissions(each.omitted(), each.labels)]
+        table = aligned([tuple(columns), *rows[:_SHOWN]])
+        return "\n".join([headline, *(aligned(facts) if facts else ()), *table, *more])
 
 
 def _column(results: Sequence[object], name: str) -> Floats:
@@ -137,10 +141,12 @@ def accounts(
     The other arguments are those of `actual`, and the budget is for the whole batch.
     """
     means = Means.of(hours, gigabytes, workers, progress)
+    check_states(tpms)
+    labels = given_names(tpms, labels)
     tables, earlier, later = (
         _listed(tpms, "tpms"),
-        _listed(befores, "befores"),
-        _listed(afters, "afters"),
+        _listed(by_name(befores, labels), "befores"),
+        _listed(by_name(afters, labels), "afters"),
     )
     shared = _is_one_tpm(tables, earlier)
     if len(earlier) != len(later) or not (shared or len(tables) == len(earlier)):

@@ -15,10 +15,11 @@ from animatry.phi._actual.kernels import Floats, Ints
 from animatry.phi._actual.links import Link
 from animatry.phi._actual.pace import Means
 from animatry.phi._actual.transition import Partitions, members, transition
-from animatry.phi.substrate import Units, bit_string, checked_state, offsets
+from animatry.phi.naming import by_name, given_names, units_named
+from animatry.phi.substrate import Units, bit_string, checked_state, offsets, omissions
 from animatry.result import Result, aligned, frame, number
 from animatry.signals.arrays import real_array
-from animatry.signals.labels import Nodes, select
+from animatry.signals.labels import Nodes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,6 +68,7 @@ class CausalChain(Result):
         steps: From the direct causes backward.
         states: (steps + 1, units) the action's state, and then the earlier one of each step. It
             is −1 for a unit that has no state there.
+        averaged_out: The connections that the TPM has and `cm` lacks.
     """
 
     measure: ClassVar[str] = "causal_chain"
@@ -75,6 +77,7 @@ class CausalChain(Result):
     motors: Units
     steps: tuple[ChainStep, ...]
     states: Ints
+    averaged_out: tuple[tuple[int, int], ...] = ()
 
     @property
     def shares(self) -> Floats:
@@ -106,6 +109,7 @@ class CausalChain(Result):
             "labels": self.labels,
             "sensors": self.sensors,
             "motors": self.motors,
+            "averaged_out": self.averaged_out,
             "states": self.states.tolist(),
             "steps": [
                 {
@@ -156,6 +160,7 @@ class CausalChain(Result):
             ("action", f"{motors} = {bit_string(self.states[0, list(self.motors)])}"),
             ("sensors", ",".join(self.labels[unit] for unit in self.sensors) or "none"),
             ("by Shapley", "{2} direct, {3} in all".format(*map(number, self.hidden_ratio))),
+            *omissions(self.averaged_out, self.labels),
         ]
         table = ["", *aligned([("depth", "occurrence", "α", "actual cause"), *rows])]
         return "\n".join([self._headline(), *aligned(facts), *(table if rows else [])])
@@ -188,13 +193,14 @@ def causal_chain(
 
     The other arguments are those of `actual`.
     """
-    means, run = Means.of(hours, gigabytes, workers, progress), real_array(states, "the states")
+    means = Means.of(hours, gigabytes, workers, progress)
+    run = real_array(by_name(states, given_names(tpm, labels)), "the states")
     if run.ndim != 2 or len(run) < 2:
         raise ValueError(f"the states need a row for each of two or more steps, not {run.shape}")
     if depth is not None and not (isinstance(depth, int | np.integer) and depth >= 1):
         raise ValueError(f"depth must be a whole number from 1, not {depth!r}")
     last = transition(tpm, run[-2], run[-1], cm, None, None, labels, "fixed", partitions)
-    read, moved = (tuple(sorted(select(each, last.labels, "unit"))) for each in (sensors, motors))
+    read, moved = (tuple(sorted(units_named(each, last.labels))) for each in (sensors, motors))
     if not moved or set(read) & set(moved):
         raise ValueError("there must be at least one motor, and no motor can be a sensor")
     recent = [
@@ -220,7 +226,8 @@ def causal_chain(
 
     new_transitions = len(set(zip(recent[1:], recent, strict=False)))
     steps = trace(step_at, read, moved, len(recent) - 1)
-    return CausalChain(last.labels, read, moved, steps, np.array(recent[: len(steps) + 1]))
+    omitted = tuple(link for link in last.omitted() if link[1] not in read)
+    return CausalChain(last.labels, read, moved, steps, np.array(recent[: len(steps) + 1]), omitted)
 
 
 def trace(

@@ -7,9 +7,18 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from animatry.phi.substrate import System, Units, bit_string, checked_state, offsets, system
-from animatry.phi.tpms import Floats, possible, state_table
-from animatry.signals.labels import Nodes, select
+from animatry.phi.naming import by_name, given_names, units_named
+from animatry.phi.substrate import (
+    System,
+    Units,
+    bit_string,
+    checked_state,
+    offsets,
+    omissions,
+    system,
+)
+from animatry.phi.tpms import Floats, influences, possible, state_table
+from animatry.signals.labels import Nodes
 
 Background = Literal["fixed", "noised"]
 Partitions = Literal["all", "two blocks"]
@@ -91,10 +100,17 @@ class Transition:
             kept &= self.earlier.cm
         return ~kept[np.ix_(self.sources, self.targets)]
 
+    def omitted(self) -> list[tuple[int, int]]:
+        """The connections from sources to targets that the TPM has and `cm` lacks."""
+        if self.earlier.cm is None:
+            return []
+        lacking = influences(self.earlier.tpm) & ~self.earlier.cm
+        return [(i, j) for i in self.sources for j in self.targets if lacking[i, j]]
+
     def chosen(self, wanted: Nodes, noun: Literal["source", "target"]) -> Units:
         """Some of its sources or targets, which are given by number or label."""
         allowed = self.sources if noun == "source" else self.targets
-        units = tuple(sorted(select(wanted, self.labels, "unit")))
+        units = tuple(sorted(units_named(wanted, self.labels)))
         for unit in set(units) - set(allowed):
             raise ValueError(
                 f"{self.labels[unit]} is not a {noun} of this transition, whose {noun}s are "
@@ -125,6 +141,7 @@ class Transition:
             facts.append(
                 ("background", state(rest, before) if fixed else f"{self.name(rest)} noised")
             )
+        facts += omissions(self.omitted(), self.labels)
         if self.partitions != "all":
             facts.append(("partitions", self.partitions))
         if self.cut is not None:
@@ -140,6 +157,7 @@ class Transition:
             "targets": self.targets,
             "background": self.background,
             "partitions": self.partitions,
+            "averaged_out": self.omitted(),
             "under_cut": self.cut,
         }
 
@@ -160,10 +178,11 @@ def transition(
     require_one_of(_PARTITIONS, partitions, "partitions")
     earlier = system(tpm, before, cm, sources, labels)
     n = len(earlier.state)
-    later = range(n) if targets is None else sorted(select(targets, earlier.labels, "unit"))
+    later = range(n) if targets is None else sorted(units_named(targets, earlier.labels))
     if not (earlier.nodes and later):
         raise ValueError("a transition needs at least one source and one target")
-    return Transition(earlier, checked_state(after, n), tuple(later), background, partitions)
+    state = checked_state(by_name(after, given_names(tpm, labels)), n)
+    return Transition(earlier, state, tuple(later), background, partitions)
 
 
 _BACKGROUNDS, _PARTITIONS = get_args(Background), get_args(Partitions)

@@ -23,6 +23,7 @@ from animatry.progress import ignore
 
 _TRIAL = 0.25  # The seconds that an estimate may spend on the whole search, and on mechanisms.
 _SAMPLE = 32  # mechanisms
+_HOPELESS = 1e6  # seconds. Beyond, an order of magnitude is estimate enough.
 _MOST_PROBED = 5e8  # bytes
 
 
@@ -64,7 +65,13 @@ def extrapolated(search: Search) -> float:
     """The time of the whole search. Every cut has its effects found. Then some share of the cuts
     have their causes found too, which is greater where units are densely wired and noisy, and
     where more mechanisms are concepts. That share is a fit to runs of 6 to 12 units."""
-    pace = _pace(search)
+    unsampled = _whole_search(search, _usual_pace(search))
+    if unsampled > _HOPELESS and _rich_in_concepts(search):
+        return unsampled
+    return _whole_search(search, _pace(search))
+
+
+def _whole_search(search: Search, pace: _Pace) -> float:
     density = np.bitwise_count(search.inputs).mean() / search.n
     noise = 4 * (search.tpm * (1 - search.tpm)).mean()
     share = 0.1 * pace.concepts**1.3 * density**3 * np.exp(1.8 * noise)
@@ -81,6 +88,21 @@ def _pace(search: Search) -> _Pace:
         if sum(room(sample.layout)) <= _MOST_PROBED:
             return _pace_of(sample, typical[chosen], search)
         count //= 2
+    return _usual_pace(search)
+
+
+def _rich_in_concepts(search: Search) -> bool:
+    """Whether a few of the quicker mechanisms all are concepts, as the usual pace supposes. One of
+    the slowest could alone keep a refusal waiting for seconds."""
+    typical = mechanism_seconds(search.layout)[1:]
+    chosen = typical.argsort(kind="stable")[np.arange(1, 4) * len(typical) // 16]
+    sample = search.only(search.layout.mechanisms[1 + chosen].tolist())
+    if typical[chosen].sum() > _TRIAL or sum(room(sample.layout)) > _MOST_PROBED:
+        return False
+    return int(np.count_nonzero(sample.unfold().model.intact["phi"])) == len(chosen)
+
+
+def _usual_pace(search: Search) -> _Pace:
     # Samples show that with many inputs a unit, the flows of exact distances outgrow the rest.
     flows = 1.6 ** max(float(np.bitwise_count(search.inputs).mean()) - 7, 0)
     return _Pace(flows * search.typical, 1.0, 2e-8 * _halves(search))

@@ -134,6 +134,9 @@ class IIT3Inspection(Inspection):
 
     def _split_effect(self, mechanism: Units, purview: Units) -> tuple[int, Part]:
         """The least distance in millionths, and the first part to give it."""
+        each = 6e-5 + 3e-9 * (2.0 ** len(self.system.nodes) + 2.0 ** len(purview))
+        seconds = 2.0 ** (len(mechanism) - 1) * len(purview) * each
+        self._require(Cost(seconds, 24 * len(purview) * 2.0 ** len(purview)), mechanism, purview)
         taken, found = state_table(len(purview)), []
         for m in self.system.part(mechanism[:-1]).subsets():
             first, second = (
@@ -143,6 +146,10 @@ class IIT3Inspection(Inspection):
             z = int(distances.argmin() if m else 1 + distances[1:].argmin())
             found.append((int(distances[z]), Part(m, tuple(compress(purview, taken[z])))))
         return min(found, key=lambda each: each[0])
+
+    def _require(self, cost: Cost, mechanism: Units, purview: Units) -> None:
+        what = f"a mechanism of {len(mechanism)} units over a purview of {len(purview)}"
+        self.effort.budget.require(cost, what, "Choose smaller ones")
 
     def _examine(self, mechanism: Units, purview: Units, *, partition: bool) -> tuple[int, Part]:
         """A cause's information, or else its φ with the first part to give that, in millionths."""
@@ -158,11 +165,7 @@ class IIT3Inspection(Inspection):
             [np.broadcast_to(self._chance(u, nodes), shape).ravel("F") for u in nodes], 1
         )
         search = Search(tpm, self.system.index, np.full(len(nodes), z), self.effort).only([m])
-        self.effort.budget.require(
-            Cost(search.typical, sum(room(search.layout))),
-            f"a mechanism of {len(mechanism)} units over a purview of {len(purview)}",
-            "Choose smaller ones",
-        )
+        self._require(Cost(search.typical, sum(room(search.layout))), mechanism, purview)
         phi, *masks = examine(search.model, z, partition)
         return phi, Part(*(units_of(self.system, mask) for mask in masks))
 

@@ -8,7 +8,7 @@ from animatry.phi import plots
 from animatry.phi._iit3.inspection import Concept
 from animatry.phi._iit3.severed import Cut, IIT3System
 from animatry.phi.quantities import IIT3
-from animatry.phi.substrate import Units
+from animatry.phi.substrate import System, Units
 from animatry.phi.ties import Allowance, PhiRange
 from animatry.progress import Monitor
 from animatry.result import Result, aligned, frame, number
@@ -30,6 +30,7 @@ class IIT3Result(IIT3System, Result):
         leeway: A bound on how much another order of the units could add to Φ.
         tied_with: For a complex, the other sets of units whose Φ equals it, or might if the units
             were in another order.
+        among: For a complex, the units among which it was sought.
     """
 
     phi: float
@@ -38,6 +39,7 @@ class IIT3Result(IIT3System, Result):
     reason: str | None
     leeway: float = 0.0
     tied_with: tuple[Units, ...] = ()
+    among: Units = ()
 
     @property
     def nodes(self) -> Units:
@@ -78,7 +80,7 @@ class IIT3Result(IIT3System, Result):
             "reason": self.reason,
             "tied": self.tied,
             "tied_with": self.tied_with,
-            "averaged_out": self.system.omitted(),
+            "averaged_out": self._searched().omitted(),
             **self.system.to_dict(),
             "cut": self.cut and self.cut._asdict(),
             "concepts": [each.to_dict() for each in self.concepts],
@@ -92,6 +94,10 @@ class IIT3Result(IIT3System, Result):
         """Draw each concept's cause and effect φ."""
         return plots.mechanisms(self.system, self.concepts, self._headline(), ax)
 
+    def _searched(self) -> System:
+        """A connection that `cm` omits outside a complex may have kept it from being larger."""
+        return self.system.part(self.among or self.nodes)
+
     def _headline(self) -> str:
         return f"{IIT3.title} = {number(self.phi)}"
 
@@ -101,9 +107,7 @@ class IIT3Result(IIT3System, Result):
             facts.append(("Φ is 0 because", self.reason))
         if self.tied_with:
             facts.append(("as a complex, may tie with", self.system.names(self.tied_with)))
-        if omitted := self.system.omitted():
-            links = (" -> ".join(self.system.labels[unit] for unit in link) for link in omitted)
-            facts.append(("averaged out, as cm asks", ", ".join(links)))
+        facts += self._searched().omissions()
         if self.cut:
             facts.append(("minimum cut", " -/-> ".join(map(self.system.name, self.cut))))
         try:

@@ -53,6 +53,7 @@ class IIT3Cut(IIT3Inspection, Result):
             "measure": self.measure,
             "quantity": _TITLE,
             "phi": self.phi,
+            "averaged_out": self.intact.system.omitted(),
             **self.system.to_dict(),
             "cut": self.cut._asdict(),
             "created": self.created,
@@ -72,6 +73,7 @@ class IIT3Cut(IIT3Inspection, Result):
         system, both = self.system, (self.intact.concepts, self.concepts)
         facts = [
             ("system", system.describe()),
+            *self.intact.system.omissions(),
             ("cut", " -/-> ".join(map(system.name, self.cut))),
             ("concepts", " -> ".join(str(len(each)) for each in both)),
             ("Σφ", " -> ".join(number(sum(c.phi for c in each)) for each in both)),

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -23,6 +23,7 @@ _ROWS = 1 << 10  # How many of a mechanism's states go into the baseline at once
 class IIT4Inspection(Inspection):
     system: System
     measure: str
+    _allowed: Effort = field(default=MODEST, kw_only=True)
 
     @cached_property
     def _sides(self) -> Sides:
@@ -30,7 +31,7 @@ class IIT4Inspection(Inspection):
 
     @property
     def _effort(self) -> Effort:
-        return MODEST
+        return self._allowed
 
     def _chances(self, direction: Direction, unit: int, heard: Units) -> Floats:
         """The unit's part of one side, averaged over the units that it does not hear. There is an

@@ -223,7 +223,9 @@ class IIT4Result(IIT4Inspection, Result):
                 )
         check_partition(self.system, blocks)
         states = self.cause_state, self.effect_state
-        return IIT4Cut(self.system, self.measure, tuple(blocks), states, self)
+        return IIT4Cut(
+            self.system, self.measure, tuple(blocks), states, self, _allowed=self._effort
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """What is left out of a summary is None here, and `omitted` says why."""

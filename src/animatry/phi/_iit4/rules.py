@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from animatry.phi.quantities import IIT3, IIT4, Quantity
+
 Rule = Literal["largest_purview", "least_phi", "greatest_phi"]
 LARGEST_PURVIEW: Rule = "largest_purview"
 LEAST_PHI: Rule = "least_phi"
@@ -12,6 +14,8 @@ RULES: dict[str, str] = {
 }
 
 
-def check_rule(ties: str) -> None:
+def check_rule(ties: str, quantity: Quantity = IIT4) -> None:
     if not isinstance(ties, str) or ties not in RULES:
         raise ValueError(f"ties must be one of {', '.join(RULES)}, not {ties!r}")
+    if quantity is IIT3 and ties != LARGEST_PURVIEW:
+        raise ValueError(f"ties={ties!r} is for IIT 4.0 only. Under IIT 3.0, see phi_range()")

@@ -17,11 +17,11 @@ from animatry.phi._macro.grains import checked_grain, checked_intrinsic
 from animatry.phi._macro.threads import spans, spread
 from animatry.phi.batches import _is_one_tpm, _listed
 from animatry.phi.effort import Effort
+from animatry.phi.naming import by_name, check_states, given_names
 from animatry.phi.quantities import IIT3, IIT4_STRUCTURE, QUANTITIES, Quantity
 from animatry.phi.substrate import UnreachableState, system
 from animatry.phi.tpms import Floats
 from animatry.progress import Advance, Monitor
-from animatry.signals.labels import unit_labels
 
 
 class _Item(NamedTuple):
@@ -70,6 +70,9 @@ def grain_batch(
         if key not in (taken := _KEYWORDS.get(measure, ("units",))):
             raise ValueError(f"measure={measure!r} takes {', '.join(taken)}, but not {key}")
 
+    check_states(tpms)
+    labels = given_names(tpms, labels)
+    states = by_name(states, labels)
     listed: list[Any] = [None] * len(tables) if states is None else _listed(states, "states")
     if states is not None and _is_one_tpm(tables, [np.atleast_2d(each)[-1] for each in listed[:1]]):
         tables = [np.array(tables)] * len(listed)
@@ -116,7 +119,7 @@ def _informative(given: dict[str, Any], labels: Sequence[str] | None) -> _Maker:
     def make(tpm: Any, _: None) -> _Item:
         table, grain = information.checked_table(tpm), None
         if given.get("groups") is not None:
-            names = unit_labels(labels, information.count_units(table))
+            names = information.names_of(tpm, table, labels)
             grain = checked_grain(tuple(range(len(names))), names, given["groups"], None, 1)
         cost = information.cost(table, grain)
         return _Item(cost, lambda advance: information.analyse(table, (), grain, None, advance).ei)

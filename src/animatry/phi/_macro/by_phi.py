@@ -31,6 +31,7 @@ from animatry.phi._macro.trials import Trials, new_trials
 from animatry.phi.complexes import major_complex
 from animatry.phi.effort import JOB_SECONDS
 from animatry.phi.substrate import System, Units, UnreachableState, check_reachable
+from animatry.phi.tpms import influences
 from animatry.progress import Monitor
 
 Numbers = NDArray[np.int64]
@@ -65,6 +66,9 @@ def search(
     most = listing + _cost(n, counts, steps, request.top)
     slight = most.seconds < JOB_SECONDS and request.budget.allows(most)
     screened = not (slight or factorise or over == "boxes")
+    if over != "groups" and not request.budget.allows(most) and _sparse(network):
+        # So it is for boxes that some cut leaves as they are, which here most are.
+        screened, sure = True, (0.0,) * len(counts)
     require(sure if screened else counts, at_least=screened)
     with Monitor("Grains", visible=request.progress) as monitor:
         race = _Race(network, over, steps, factorise, request.workers, monitor)
@@ -86,7 +90,16 @@ def search(
         partial(_analyse, network, request),
     )
     count = int(np.count_nonzero(least >= 0))
-    return BestGrain("phi", network.labels, count, values[ranked], findings)
+    omitted = tuple(network.omitted())
+    return BestGrain("phi", network.labels, count, values[ranked], findings, averaged_out=omitted)
+
+
+def _sparse(network: System) -> bool:
+    """Whether some unit does not feed another."""
+    feeds = influences(network.conditioned())
+    if network.cm is not None:
+        feeds &= network.cm[np.ix_(network.nodes, network.nodes)]
+    return not (feeds | np.eye(len(feeds), dtype=np.bool_)).all()
 
 
 class _Race:

@@ -16,6 +16,7 @@ from animatry.phi.substrate import System
 from animatry.progress import Advance
 
 ADVICE = "Use fewer macro units or steps, or fewer micro units with nodes= (--nodes)"
+_LONGEST_OUTLINE = 2.0  # seconds
 _FIRST = np.zeros(1, np.int64)
 
 
@@ -38,8 +39,8 @@ class CutSearch:
         self._cuts = (1 << self._n) - 2
         what = f"Φ of {self._n} units as {self._m} macro units"
         self.cost, outline = Cost(1e-4 + 2**self._n * self._each, size), Cost(self._each, size)
-        # One cut's worth of work shows whether the rest is needed.
-        if every or not budget.allows(outline):
+        # One cut's worth of work shows whether the rest is needed, if a refusal can wait for it.
+        if every or outline.seconds > _LONGEST_OUTLINE or not budget.allows(outline):
             budget.require(self.cost, what, ADVICE)
 
         from animatry.phi._macro.bench import Bench

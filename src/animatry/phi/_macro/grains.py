@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from animatry.phi.naming import units_named
 from animatry.phi.substrate import Units, bit_string
-from animatry.signals.labels import select
 
 
 class Group(NamedTuple):
@@ -147,8 +147,12 @@ def _listed(items: Any) -> list[Any]:
     return [] if items is None else [items]
 
 
+def _named(wanted: Any, labels: tuple[str, ...]) -> Units:
+    return units_named(wanted if isinstance(wanted, str) else _listed(wanted), labels)
+
+
 def _units(wanted: Any, labels: tuple[str, ...]) -> Units:
-    units = select(_listed(wanted), labels, "unit")
+    units = _named(wanted, labels)
     if not units:
         raise ValueError(f"a macro unit needs a list of one or more units, not {wanted!r}")
     return units
@@ -195,7 +199,7 @@ def _intrinsic(entry: Mapping[str, Any], labels: tuple[str, ...]) -> IntrinsicUn
             f"the map of {name} needs a 0 or 1 for each of the 2**{bits} sequences of its units' "
             "states, and must hold both values"
         )
-    mediators = select(_listed(entry.get("mediators")), labels, "unit")
+    mediators = _named(entry.get("mediators"), labels)
     return IntrinsicUnit(units, steps, tuple(values.astype(int).tolist()), tuple(sorted(mediators)))
 
 

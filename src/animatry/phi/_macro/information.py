@@ -11,7 +11,8 @@ from animatry.budget import GIGABYTES, HOURS, Budget, Cost
 from animatry.phi._macro.effectiveness import TITLE, EffectiveInformation, Effectiveness
 from animatry.phi._macro.grains import Grain, Group, Parts, checked_grain
 from animatry.phi._macro.trials import INDEPENDENT
-from animatry.phi.tpms import Floats, as_tpm, marginalise, state_by_state, stochastic
+from animatry.phi.naming import check_states, given_names
+from animatry.phi.tpms import Floats, as_tpm, check_aligned, marginalise, state_by_state, stochastic
 from animatry.progress import Advance, Monitor
 from animatry.signals.arrays import real_array
 from animatry.signals.labels import unit_labels
@@ -49,7 +50,7 @@ def effective_information(
     names: tuple[str, ...] = ()
     grain, classes = None, None
     if groups is not None or labels is not None:
-        names = unit_labels(labels, count_units(table))
+        names = names_of(tpm, table, labels)
     if groups is not None:
         grain = checked_grain(tuple(range(len(names))), names, groups, None, 1)
     elif macro_states is not None:
@@ -60,8 +61,15 @@ def effective_information(
         return analyse(table, names, grain, classes, monitor.advance)
 
 
+def names_of(tpm: ArrayLike, table: Floats, labels: Sequence[str] | None) -> tuple[str, ...]:
+    """The units' labels, where `table` is the checked `tpm`."""
+    check_states(tpm)
+    return unit_labels(given_names(tpm, labels), count_units(table))
+
+
 def checked_table(tpm: ArrayLike) -> Floats:
     """A state-by-state matrix if it is square, and otherwise a state-by-node TPM."""
+    check_aligned(tpm)
     table = real_array(tpm, "the TPM")
     if table.ndim != 2 or table.shape[0] != table.shape[1]:
         return as_tpm(table)

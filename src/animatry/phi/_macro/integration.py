@@ -121,9 +121,7 @@ class MacroResult(Result):
         ]
         if self.reason:
             facts.append(("Φ is 0 because", self.reason))
-        if omitted := self.system.omitted():
-            links = (" -> ".join(self.system.labels[unit] for unit in link) for link in omitted)
-            facts.append(("averaged out, as cm asks", ", ".join(links)))
+        facts += self.system.omissions()
         if self.cut:
             facts.append(("minimum micro cut", " -/-> ".join(map(self.system.name, self.cut))))
         if self.tied:

@@ -14,6 +14,7 @@ from animatry.phi._iit4.result import IIT4Result
 from animatry.phi._iit4.rules import LARGEST_PURVIEW, Rule, check_rule
 from animatry.phi._macro.grains import Grain, IntrinsicUnit, Parts, checked_intrinsic
 from animatry.phi.effort import Effort
+from animatry.phi.naming import by_name, given_names
 from animatry.phi.quantities import IIT3, Quantity, named
 from animatry.phi.substrate import (
     System,
@@ -114,7 +115,7 @@ def intrinsic(
 def checked_history(
     tpm: ArrayLike, history: ArrayLike, labels: Sequence[str] | None
 ) -> list[System]:
-    states = np.atleast_2d(real_array(history, "the history"))
+    states = np.atleast_2d(real_array(by_name(history, given_names(tpm, labels)), "the history"))
     if not len(states):
         raise ValueError("the history needs at least the present state")
     now = system(tpm, states[-1].tolist(), None, None, labels)

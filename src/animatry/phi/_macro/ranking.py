@@ -13,7 +13,7 @@ from animatry.budget import OverBudget
 from animatry.phi import plots
 from animatry.phi._macro.grains import Grain
 from animatry.phi.effort import Effort
-from animatry.phi.substrate import Units
+from animatry.phi.substrate import Units, omissions
 from animatry.phi.tpms import Floats
 from animatry.result import Result, aligned, frame, number
 
@@ -56,6 +56,7 @@ class BestGrain(Result):
         candidates: How many grains had a value, which unreachable and dependent ones do not.
         values: Those of the `ranking`.
         admissible: Under IIT 4.0, the sets of micro units that may form a macro unit.
+        averaged_out: The connections that the TPM has and `cm` lacks.
     """
 
     by: str
@@ -65,6 +66,7 @@ class BestGrain(Result):
     _findings: Findings
     admissible: tuple[Units, ...] = ()
     _complex_values: tuple[float, ...] = ()
+    averaged_out: tuple[tuple[int, int], ...] = ()
 
     @property
     def measure(self) -> str:
@@ -129,6 +131,7 @@ class BestGrain(Result):
             "tied": self.tied,
             "candidates": self.candidates,
             "labels": self.labels,
+            "averaged_out": self.averaged_out,
             "ranking": self._rows(self.ranking),
         }
         if self.by == "iit4":
@@ -163,6 +166,7 @@ class BestGrain(Result):
             ("micro level", number(self.micro_value)),
             ("emergence", number(self.emergence) + verdict),
             ("candidates", f"{self.candidates:,}"),
+            *omissions(self.averaged_out, self.labels),
         ]
         if self.tied:
             facts.append(("ties", f"{len(self.grains):,} grains are within 1e-6 of the best"))

@@ -10,7 +10,7 @@ from animatry.phi._macro.grains import at_least_one
 from animatry.phi._macro.layouts import KINDS
 from animatry.phi._macro.ranking import QUANTITIES, BestGrain, Request
 from animatry.phi.substrate import system
-from animatry.signals.labels import Nodes, unit_labels
+from animatry.signals.labels import Nodes
 
 
 def best_grain(
@@ -66,7 +66,7 @@ def best_grain(
     request = Request(Budget(hours, gigabytes), workers, progress, top)
     if by == "ei":
         table = information.checked_table(tpm)
-        return by_ei.search(table, unit_labels(labels, information.count_units(table)), request)
+        return by_ei.search(table, information.names_of(tpm, table, labels), request)
 
     if state is None:
         raise ValueError(f'the search by {by} needs a state; that by="ei" needs none')
