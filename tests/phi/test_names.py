@@ -115,3 +115,12 @@ def test_states_of_a_file_may_be_named_as_floats(tmp_path, form):
     shift, names = np.roll(np.eye(6), 1, axis=1), [form.format(s) for s in (0, 10, 20, 1, 11, 21)]
     pd.DataFrame(shift, names, names).iloc[:, ::-1].to_csv(file := tmp_path / "tpm.csv")
     assert (phi.read_tpm(file, sizes=(3, 2)).tpm == phi.as_tpm(shift, sizes=(3, 2))).all()
+
+
+@pytest.mark.parametrize("labelled", [False, True])
+def test_a_column_that_is_missing_from_a_file_is_named(tmp_path, labelled):
+    names = ["00", "10", "20", "01", "11", "21"]
+    table = pd.DataFrame(np.full((6, 5), 1 / 6), names, names[:5]).assign(**{"": np.nan})
+    table.to_csv(file := tmp_path / "tpm.csv", header=labelled, index=labelled)
+    with pytest.raises(ValueError, match=f"column {6 + labelled} is empty"):
+        phi.read_tpm(file, sizes=(3, 2))

@@ -199,6 +199,7 @@ def _read_matrix(
     layout = parse(read_text(path))
     rows = layout.rows(min(layout.head))
     filled = [any(cells) for cells in zip_longest(*rows.values())]
+    blank = [column for column, used in enumerate(filled, 1) if not used]
     for column, name in enumerate((layout.names or [])[: len(filled)]):
         filled[column] &= named_role(name) != "ignore"
     rows = {line: _kept(row, filled) for line, row in rows.items()}
@@ -229,6 +230,9 @@ def _read_matrix(
     unnamed = bool(names and not names[0])
     labelled = (worded or are_names(leading)) and fits(len(rows), len(first) - 1)
     skip = int(labelled and (unnamed or not fits(len(rows), len(first))))
+    width = len(first) - (skip or (unnamed and are_names(leading)))
+    if blank and not fits(len(rows), width) and fits(len(rows), width + 1):
+        raise ValueError(f"column {blank[-1]} is empty, and the table is a column short without it")
     table = np.empty((len(rows), len(first) - skip))
     for values, (line, row) in zip(table, rows.items(), strict=True):
         try:
