@@ -1,6 +1,6 @@
 """The speed of actual causation through the public calls, as Markdown tables.
 
-    python benchmarks/actual.py [--pyphi PYTHON]
+    python -m benchmarks.actual [--pyphi PYTHON]
 
 PYTHON is the interpreter of an environment with PyPhi 1.2.0, as for benchmarks/phi.py. With it the
 run takes about a minute, and PyPhi's values are checked against ours.
@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from animatry import phi
+from benchmarks.tables import duration, row, table
 
 
 def with_links(*given):
@@ -66,23 +67,6 @@ def pyphi_seconds(python, name, transitions):
     ours = [VALUES[name](CALLS[name](*given)) for given in transitions]
     np.testing.assert_allclose(ours, values, atol=1e-8)
     return seconds.mean()
-
-
-def duration(seconds):
-    unit, scale = next(
-        pair for pair in (("s", 1), ("ms", 1e3), ("µs", 1e6)) if seconds * pair[1] >= 1
-    )
-    return f"{seconds * scale:.3g} {unit}"
-
-
-def row(*cells):
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def table(*headings):
-    print()
-    row(*headings)
-    row(*["---"] * len(headings))
 
 
 def main():

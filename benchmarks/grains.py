@@ -1,6 +1,6 @@
 """The speed of macro units through the public calls, on one core, as a Markdown table.
 
-    python benchmarks/grains.py [--pyphi PYTHON] [--long]
+    python -m benchmarks.grains [--pyphi PYTHON] [--long]
 
 PYTHON is the interpreter of an environment with PyPhi 1.2.0, made as benchmarks/phi.py says. That
 release has no intrinsic units. The run takes about a minute, and with --long about ten.
@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from animatry import phi
+from benchmarks.tables import duration
 
 
 def one_grain(tpm, state):
@@ -92,10 +93,6 @@ def pyphi_time(python, task, n):
             check=True,
         )
     return json.loads(done.stdout)[0]
-
-
-def duration(seconds):
-    return f"{seconds * 1e3:.3g} ms" if seconds < 1 else f"{seconds:.3g} s"
 
 
 def main():

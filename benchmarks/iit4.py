@@ -1,6 +1,6 @@
 """The speed of IIT 4.0 through the public call, beside its own estimates, as Markdown tables.
 
-    python benchmarks/iit4.py [--pyphi PYTHON] [--large]
+    python -m benchmarks.iit4 [--pyphi PYTHON] [--large]
 
 It takes about a minute and a half. `--large` adds the slowest systems, and takes minutes more.
 PYTHON is the interpreter of an environment with PyPhi 2.0, made on Python 3.13 by:
@@ -23,6 +23,7 @@ from animatry.machine import cores
 from animatry.phi import _iit4
 from animatry.phi.quantities import named
 from animatry.phi.substrate import system
+from benchmarks.tables import duration, row, table
 
 TITLES = {"iit4": "φ_s", "iit4_structure": "Structure"}
 
@@ -55,20 +56,6 @@ NAMES = {
 
 def call(measure, tpm, state, sizes, workers=1):
     return phi.iit4(tpm, state, measure=measure, sizes=sizes, workers=workers, progress=False).phi
-
-
-def row(*cells):
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def table(*headings):
-    print()
-    row(*headings)
-    row(*["---"] * len(headings))
-
-
-def duration(seconds):
-    return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1e3:.3g} ms"
 
 
 def small():

@@ -23,6 +23,7 @@ from scipy.signal import lfilter
 from animatry import information
 from animatry.information.integrated import search
 from animatry.machine import one_blas_thread
+from benchmarks.tables import row
 from tests.information.integrated import plain
 
 
@@ -33,10 +34,6 @@ def timed(call, repeats=1):
         call()
         times.append(time.process_time() - start)
     return min(times)
-
-
-def row(*cells):
-    print("| " + " | ".join(cells) + " |", flush=True)
 
 
 def seconds(taken):

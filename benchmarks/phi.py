@@ -1,6 +1,6 @@
-"""The speed of Φ through the public calls, as Markdown tables. It takes under two minutes.
+"""The speed of Φ through the public calls, as Markdown tables. It takes a few minutes.
 
-    python benchmarks/phi.py [--slow] [--pyphi PYTHON]
+    python -m benchmarks.phi [--slow] [--pyphi PYTHON]
 
 --slow adds nine dense units and recordings of ten million samples, which take ten minutes more.
 PYTHON is the interpreter of an environment with PyPhi 1.2.0, made on Python 3.11 by:
@@ -24,9 +24,10 @@ import numpy as np
 from animatry import phi
 from animatry.machine import cores
 from animatry.phi.tpms import state_table
+from benchmarks.tables import duration, row, table
 
 # By number of units: how many systems to time, and how many of them to give to PyPhi too.
-SYSTEMS = {3: (1000, 20), 4: (1000, 20), 5: (100, 3), 6: (20, 0), 7: (3, 0), 8: (1, 0)}
+SYSTEMS = {3: (1000, 20), 4: (1000, 20), 5: (100, 1), 6: (20, 0), 7: (3, 0), 8: (1, 0)}
 ONE_CORE = partial(phi.iit3, workers=1)
 
 
@@ -53,20 +54,6 @@ def timed(call, *arguments, **options):
         call(*arguments, **options)
         runs.append((sum(os.times()[:4]) - cpu, time.perf_counter() - wall))
     return map(duration, np.median(runs, axis=0))
-
-
-def row(*cells):
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def table(*headings):
-    print()
-    row(*headings)
-    row(*["---"] * len(headings))
-
-
-def duration(seconds):
-    return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1e3:.3g} ms"
 
 
 def measures():

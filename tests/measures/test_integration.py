@@ -105,4 +105,6 @@ def test_parts_are_strongly_connected_and_a_large_one_is_not_computed():
         2, 1, delayed=[(3, 4, 1), (4, 3, 1), (4, 5, 1), (5, 2, 1), (2, 5, 1)], hidden=3
     )
     assert sorted(recurrent_parts(two)) == [[2, 5], [3, 4]]
-    np.testing.assert_array_equal(controller_phi(Noise(), [chain, large]), [0, np.nan])
+    assert controller_phi(Noise(), [large])[0] > 0
+    for limit in {"most_units": 5}, {"hours": 1e-9}:
+        np.testing.assert_array_equal(controller_phi(Noise(), [chain, large], **limit), [0, np.nan])
