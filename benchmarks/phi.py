@@ -25,6 +25,7 @@ from animatry import phi
 from animatry.machine import cores
 from animatry.phi.tpms import state_table
 from benchmarks.tables import duration, row, table
+from tests.phi.cases import yeast
 
 # By number of units: how many systems to time, and how many of them to give to PyPhi too.
 SYSTEMS = {3: (1000, 20), 4: (1000, 20), 5: (100, 1), 6: (20, 0), 7: (3, 0), 8: (1, 0)}
@@ -72,19 +73,6 @@ def wired(n, inputs, noisy, seed=2014):
         rule = rng.random(2**inputs) if noisy else rng.permutation(2**inputs) % 2
         tpm[:, unit] = rule[bits[:, heard] @ (1 << np.arange(inputs))]
     return tpm, (rng.random(n) < tpm[0]).astype(int)
-
-
-def yeast():
-    """The TPM of the fission yeast's cell cycle (Davidich and Bornholdt 2008), and its resting
-    state. The units are SK, Cdc2/13, Ste9, Rum1, Slp1, Cdc2/13*, Wee1, Cdc25 and PP."""
-    weights = np.zeros((9, 9))
-    inhibits = [0, 2, 3], [2, 3, 6], [1, 5], [1, 5], [1, 4, 5], [2, 3], [5], [], [7, 8]
-    excites = [], [7], [], [], [8], [4], [], [5], [2, 3, 6]
-    for unit in range(9):
-        weights[unit, inhibits[unit]], weights[unit, excites[unit]] = -1, 1
-    thresholds = 0, -0.5, 0, 0, 0, 0.5, 0, 0, 0
-    tpm = phi.tpm_from_weights(weights, thresholds, at_threshold="keep")
-    return tpm, (0, 0, 1, 1, 0, 0, 1, 0, 0)
 
 
 def estimates(slow):

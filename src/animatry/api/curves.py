@@ -1,7 +1,6 @@
 """Each condition's fitness while an experiment runs, as lines of text."""
 
 from collections.abc import Sequence
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -57,7 +56,7 @@ class Curves:
     def __str__(self) -> str:
         """One line, for a log."""
         rows = self._rows()
-        latest = [f"{row.name}: {brief(row.known[-1])}" for row in islice(rows, _MOST_LOGGED)]
+        latest = [f"{row.name}: {brief(row.known[-1])}" for row in rows[:_MOST_LOGGED]]
         more = [f"and {len(rows) - len(latest)} more"] if len(rows) > len(latest) else []
         return f"Best fitness: {'; '.join(latest + more)}" if rows else ""
 
@@ -74,8 +73,12 @@ class Curves:
             table.add_column(heading, justify="right")
         for column in table.columns:
             column.no_wrap = True
+        on_scale = {
+            scale: np.concatenate([row.known for row in rows if row.scale == scale])
+            for scale in {row.scale for row in rows}
+        }
         for row in (rows[i] for i in chosen):
-            alike = np.concatenate([other.known for other in rows if other.scale == row.scale])
+            alike = on_scale[row.scale]
             line = _sparkline(row.fitness, alike.min(), alike.max(), heights)
             table.add_row(Text(row.name), line, brief(row.known[0]), brief(row.known[-1]), row.done)
         yield table
