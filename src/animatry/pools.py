@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from animatry.interrupts import interruptible
 from animatry.worker import serve
 
 _CONNECTING_SECONDS = 10
@@ -52,9 +53,12 @@ def on_this_machine(processes: int) -> Iterator[Workers]:
 def _here(job: Callable[..., Any], *arguments: Any) -> "Future[Any]":
     future: Future[Any] = Future()
     try:
-        future.set_result(job(*arguments))
+        with interruptible():
+            result = job(*arguments)
     except Exception as error:
         future.set_exception(error)
+    else:
+        future.set_result(result)
     return future
 
 

@@ -8,16 +8,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from animatry.interrupts import SIGNALS, interruptible
+
 
 @contextmanager
 def stoppable() -> Iterator[None]:
     """Either signal leaves this block as a KeyboardInterrupt."""
-    asked = False
-
-    def interrupt(*_: Any) -> None:
-        nonlocal asked
-        asked = True
-        raise KeyboardInterrupt
 
     def insist(lost: Any) -> None:
         """Python drops an exception in a finaliser or a callback, so send it again."""
@@ -26,15 +22,12 @@ def stoppable() -> Iterator[None]:
         else:
             hook(lost)
 
-    heeded = [s for s in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(s) != signal.SIG_IGN]
-    handlers = {number: signal.signal(number, interrupt) for number in heeded}
+    heeded = [number for number in SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
+    handlers = {number: signal.signal(number, signal.default_int_handler) for number in heeded}
     hook, sys.unraisablehook = sys.unraisablehook, insist
     try:
-        yield
-    except Exception:
-        if asked:  # an interrupted import, for one, fails with an error of its own
-            raise KeyboardInterrupt from None
-        raise
+        with interruptible():
+            yield
     finally:
         sys.unraisablehook = hook
         for number, handler in handlers.items():
