@@ -10,6 +10,7 @@ nav:
   - Guides:
       - Run experiments:
           - experiments.md
+          - report.md
           - results.md
           - long-runs.md
       - Tasks and brains:
