@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 import animatry
 from animatry import Experiment
-from animatry.experiment.execution import keeper, stretch
+from animatry.experiment.execution import curator, stretch
 from animatry.experiment.store import genealogy, genomes
 from animatry.experiment.store.run_folder import RunFolder
 from animatry.measures import count_loops
@@ -57,14 +57,14 @@ def evolve(out, settings, **options):
 @pytest.fixture
 def births(monkeypatch):
     """For each id: its generation, its first parent, its fitness and its controller."""
-    born, note = {}, keeper.Keeper.note
+    born, note = {}, curator.Curator.note
 
     def noting(self, generation, networks, ids, parents, fitness, behaviour):
         for i, individual in enumerate(ids.tolist()):
             born.setdefault(individual, (generation, parents[i, 0], fitness[i], networks[i]))
         note(self, generation, networks, ids, parents, fitness, behaviour)
 
-    monkeypatch.setattr(keeper.Keeper, "note", noting)
+    monkeypatch.setattr(curator.Curator, "note", noting)
     return born
 
 

@@ -7,7 +7,8 @@ import animatry
 from animatry import Network, phi
 from animatry.brains import Markov
 from animatry.budget import OverBudget
-from animatry.measures import Causes, action_causes, action_chain
+from animatry.measures import action_causes, action_chain
+from animatry.measures.activity import recorded_trials
 from animatry.measures.counterfactuals import Counterfactuals
 from animatry.tasks import Blocks
 from tests.brains.own import Listen
@@ -22,7 +23,7 @@ def causes(one, **settings):
 
 
 def agent_of(one):
-    [trials] = Causes(episodes=2).test_run(TASK).trials(TASK, [one], 0)
+    [trials] = recorded_trials(TASK, [one], range(2), 0)
     return Counterfactuals(TASK, one, trials, 1e-6, 0)
 
 

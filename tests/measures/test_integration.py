@@ -5,8 +5,8 @@ import pytest
 
 from animatry import Network, Task, phi
 from animatry.measures import controller_phi
-from animatry.measures.integration import recurrent_parts
 from animatry.measures.interventions import interventional_tpm
+from animatry.measures.loops import recurrent_parts
 
 
 class Noise(Task):

@@ -47,7 +47,7 @@ def test_a_loop_has_phi_whichever_way_up_its_neurons_are(options):
 
 
 def test_a_counted_phi_is_that_of_the_recording():
-    from animatry.measures.integration import Phi
+    from animatry.measures import Phi
 
     measure = Phi(measure="iit4", levels=4, tpm="counted")
     [[trial]] = measure.trials(Noise(), [pair(1)], 0)

@@ -6,7 +6,7 @@ from animatry import Network, Task, measures
 from animatry.brains import Gru
 from animatry.measures import Predictability
 from animatry.measures.predictability import _foretold
-from animatry.tasks import Poles, Xor
+from animatry.tasks import Poles, Reaching, Xor
 
 WAVE = 0.5 + 0.4 * np.sin(0.3 * np.arange(4004))
 NOISE = np.random.default_rng(0).random(4004)
@@ -90,6 +90,12 @@ def test_it_measures_networks_and_brains_on_any_task():
     assert table["isp_windows"].tolist() == [4000, 0, 4000]
     assert (table["isp"] > 90).tolist() == [True, False, True]
     assert measures.predictability(Hum(), brain)["isp"][0] == table["isp"][2]
+
+
+def test_steps_in_which_the_controller_does_not_act_give_no_windows():
+    arm = Network.build(9, 2, [(0, 11, 1.0), (11, 9, 1.0)], hidden=1)
+    task, few = Reaching(steps=160, delay=10, lead_in=100), {"training": 90, "testing": 30}
+    assert measures.predictability(task, arm, updates=1, **few)["isp_windows"][0] == 120
 
 
 def test_mistakes_are_named():

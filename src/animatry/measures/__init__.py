@@ -2,10 +2,10 @@
 
 from animatry.measures.causes import Causes, action_causes, action_chain
 from animatry.measures.damage import lesion
+from animatry.measures.exact_phi import Phi, controller_phi
 from animatry.measures.foresight import Foresight, foresight, foresight_course
 from animatry.measures.gaussian import GaussianIntegration, gaussian_integration
 from animatry.measures.information import Information, controller_information
-from animatry.measures.integration import Phi, controller_phi
 from animatry.measures.lesions import MemoryLesion, lesion_table
 from animatry.measures.loops import Loops, count_loops
 from animatry.measures.measure import Measure

@@ -1,7 +1,7 @@
 """What caused a controller's actions, and how much of that came from within (Juel et al. 2019)."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
@@ -13,8 +13,8 @@ from animatry.budget import GIGABYTES, HOURS, Budget, Cost, OverBudget
 from animatry.engine import Task
 from animatry.engine.episodes import Seed
 from animatry.lanes.state import TaskError
+from animatry.measures.activity import recorded_trials, require_episodes, with_steps
 from animatry.measures.counterfactuals import Counterfactuals
-from animatry.measures.integration import Phi
 from animatry.measures.measure import Measure, as_sequence, require_controller
 from animatry.phi._actual.chain import CausalChain, ChainStep, Tracing, trace
 from animatry.phi._actual.pace import Means
@@ -58,12 +58,18 @@ class Causes(Measure):
     gigabytes: float = Field(GIGABYTES, gt=0)
     """The same for memory."""
 
-    def test_run(self, task: Task) -> Phi:
-        episodes = tuple(range(self.episodes or task.cases or _EPISODES))
-        return Phi(episodes=episodes, steps=self.steps)
+    def _episodes(self, task: Task) -> range:
+        return range(self.episodes or task.cases or _EPISODES)
+
+    def _trials(
+        self, task: Task, controllers: Iterable[AnyController], seed: Seed
+    ) -> Iterator[list[Floats]]:
+        return recorded_trials(
+            with_steps(task, self.steps), controllers, self._episodes(task), seed
+        )
 
     def check(self, task: Task) -> None:
-        self.test_run(task).check(task)
+        require_episodes(with_steps(task, self.steps), self._episodes(task))
 
     def as_fitness(
         self, task: Task, first: AnyController, *, grows: bool, penalised: bool
@@ -72,7 +78,7 @@ class Causes(Measure):
         return float(penalised)
 
     def __call__(self, task: Task, networks: Sequence[AnyController], seed: Seed) -> Floats:
-        runs = zip(networks, self.test_run(task).trials(task, networks, seed), strict=True)
+        runs = zip(networks, self._trials(task, networks, seed), strict=True)
         return np.reshape([self._of(task, *run, seed) for run in runs], (-1, len(QUANTITIES)))
 
     def _of(self, task: Task, one: AnyController, trials: list[Floats], seed: Seed) -> list[float]:
@@ -191,7 +197,7 @@ def action_chain(
     measure = Causes.from_arguments(depth=depth, episodes=episodes, steps=steps, margin=margin)
     measure.check(task)
     means = Means.of(hours, gigabytes)
-    [trials] = measure.test_run(task).trials(task, [controller], seed)
+    [trials] = measure._trials(task, [controller], seed)
     episode = _within(episode, len(trials) // task.bodies, "episode", "the test run")
     chosen = episode * task.bodies + _within(clone, task.bodies, "clone", "the task")
     moment = sum(map(len, trials[:chosen])) + _within(

@@ -19,13 +19,12 @@ from animatry.lanes.state import TaskError
 from animatry.measures.reflex import Reflex
 from animatry.measures.signals import (
     NO_VALUE,
-    STEPWISE_EPISODES,
-    Floats,
     Names,
     OfSignals,
     Recorder,
     one_controller,
 )
+from animatry.phi.tpms import Floats
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,7 +34,7 @@ _SECONDS_A_NEURON = 1e-9  # in one step
 _LOOKS = 20  # at the outputs, in an episode
 
 
-class Found(NamedTuple):
+class _Courses(NamedTuple):
     """From the neurons that bear on action, from all, and from the inputs; and the names of the
     units that do not."""
 
@@ -71,7 +70,6 @@ class Foresight(OfSignals):
 
     def check(self, task: Task) -> None:
         super().check(task)
-        self.require_episodes(task)
         self.chosen_steps(task, quantities.representation(self.ahead))
 
     def as_fitness(
@@ -81,26 +79,26 @@ class Foresight(OfSignals):
         return math.nan if penalised else 0.0
 
     def __call__(self, task: Task, networks: Sequence[AnyController], seed: Seed) -> Floats:
-        run = self.recorder(task, seed, STEPWISE_EPISODES)
+        run = self._recorder(task, seed)
         rows = np.full((len(networks), len(self.columns(""))), np.nan)
         for row, controller in zip(rows, networks, strict=True):
-            if isinstance(found := self.attempt(run, controller), Found):
-                row[:] = self.row(run, found)
+            if isinstance(found := self._attempt(run, controller), _Courses):
+                row[:] = self._row(run, found)
         return rows
 
-    def row(self, run: Recorder, found: Found) -> list[float]:
+    def _row(self, run: Recorder, found: _Courses) -> list[float]:
         means = [told.mean(_excess(told)) for told in (found.heeded, found.held, found.sensed)]
         heeded = _excess(found.heeded)
         return [*means, found.heeded.counts.mean() / len(run.episodes), *heeded[: len(self.at)]]
 
-    def attempt(self, run: Recorder, controller: AnyController) -> Found | str:
+    def _attempt(self, run: Recorder, controller: AnyController) -> _Courses | str:
         """What is found, or why nothing is."""
         try:
-            return self.found(run, controller)
+            return self._found(run, controller)
         except NO_VALUE as fault:
             return str(fault)
 
-    def found(self, run: Recorder, controller: AnyController) -> Found:
+    def _found(self, run: Recorder, controller: AnyController) -> _Courses:
         quantity = replace(quantities.representation(self.ahead), measure="foresight")
         chosen = self.chosen_steps(run.task, quantity)
         steps = needed_steps(quantity, chosen)
@@ -141,7 +139,7 @@ class Foresight(OfSignals):
         names_of_idle = [controller.unit_names[unit - first_unit] for unit in idle]
         senses = {"target": signals["target"], "source": signals["given"]}
         sensed = course(quantity, senses, chosen, options)
-        return Found(told_by(remembers) if idle else held, held, sensed, names_of_idle)
+        return _Courses(told_by(remembers) if idle else held, held, sensed, names_of_idle)
 
     def _blurred(self, fields: Floats, rng: np.random.Generator) -> Floats:
         if np.isnan(fields).all(axis=(0, 1)).any():
@@ -199,12 +197,12 @@ def foresight(
 
     measure = Foresight.from_arguments(fields=fields, hours=hours, **settings)
     measure.check(task)
-    run, rows = measure.recorder(task, seed, STEPWISE_EPISODES), []
+    run, rows = measure._recorder(task, seed), []
     columns = [column[1:] or "foresight" for column in measure.columns("")]
     many = isinstance(controllers, Iterable) and not isinstance(controllers, Brain)
     for given in cast(Iterable[Any], controllers) if many else [controllers]:
-        if isinstance(found := measure.attempt(run, one_controller(task, given)), Found):
-            rows.append([*measure.row(run, found), ", ".join(found.idle), ""])
+        if isinstance(found := measure._attempt(run, one_controller(task, given)), _Courses):
+            rows.append([*measure._row(run, found), ", ".join(found.idle), ""])
         else:
             rows.append([*[math.nan] * len(columns), "", found])
     return pd.DataFrame(rows, columns=[*columns, "idle", "note"])
@@ -222,5 +220,5 @@ def foresight_course(
     """One controller's foresight at each step, beside its baseline, which is not taken off."""
     measure = Foresight.from_arguments(fields=fields, hours=hours, **settings)
     measure.check(task)
-    run = measure.recorder(task, seed, STEPWISE_EPISODES)
-    return measure.found(run, one_controller(task, controller)).heeded
+    run = measure._recorder(task, seed)
+    return measure._found(run, one_controller(task, controller)).heeded

@@ -22,11 +22,9 @@ from animatry.information.integrated.chance import past_and_present
 from animatry.information.integrated.lattice import ATOMS
 from animatry.information.moves import Immovable
 from animatry.information.rows import Unestimable
-from animatry.measures.integration import recurrent_parts
+from animatry.measures.loops import recurrent_parts
 from animatry.measures.signals import (
-    STEPWISE_EPISODES,
     Channel,
-    Floats,
     Names,
     OfSignals,
     Recorder,
@@ -34,13 +32,13 @@ from animatry.measures.signals import (
 )
 from animatry.measures.stillness import still_neurons
 from animatry.phi.recordings.binarise import levels
+from animatry.phi.tpms import Floats
 from animatry.signals.recording import Recording
 from animatry.signals.surrogates import Kind
 
 Group = list[list[int]]
 """A system's channels: in one list if its cut is to be found, or else in one for each part."""
 
-_EPISODES = 20
 _SPARE_ROWS = 8  # With barely enough, shrinkage would give a number made of noise alone.
 
 
@@ -127,8 +125,6 @@ class GaussianIntegration(OfSignals):
     def check(self, task: Task) -> None:
         super().check(task)
         self.chosen_steps(task, quantities.mutual_information(self.lag))
-        if self._by_step:
-            self.require_episodes(task)
 
     def as_fitness(
         self, task: Task, first: AnyController, *, grows: bool, penalised: bool
@@ -137,10 +133,13 @@ class GaussianIntegration(OfSignals):
         return math.nan if penalised or self.measure in ("whole_minus_sum", "phiid") else 0.0
 
     def __call__(self, task: Task, networks: Sequence[AnyController], seed: Seed) -> Floats:
-        run, table = self.run(task, seed), np.full((len(networks), len(self.columns(""))), np.nan)
+        run, table = (
+            self._recorder(task, seed),
+            np.full((len(networks), len(self.columns(""))), np.nan),
+        )
         for row, controller in zip(table, networks, strict=True):
             with suppress(Unestimable, OverBudget):
-                result, value, chance, *facts = self.found(run, controller)
+                result, value, chance, *facts = self._found(run, controller)
                 steps = result.values if self.at and isinstance(result, Course) else ()
                 row[:] = (
                     value,
@@ -151,10 +150,7 @@ class GaussianIntegration(OfSignals):
                 )
         return table
 
-    def run(self, task: Task, seed: Seed) -> Recorder:
-        return self.recorder(task, seed, STEPWISE_EPISODES if self._by_step else _EPISODES)
-
-    def found(self, run: Recorder, controller: AnyController) -> Found:
+    def _found(self, run: Recorder, controller: AnyController) -> Found:
         channels, named = self._channels(run, controller)
         labels, pair = [c.label for c in channels], quantities.mutual_information(self.lag)
         chosen = self.chosen_steps(run.task, pair)
@@ -322,4 +318,4 @@ def gaussian_integration(
     """
     checked = GaussianIntegration.from_arguments(measure=measure, hours=hours, **settings)
     checked.check(task)
-    return checked.found(checked.run(task, seed), one_controller(task, controller)).result
+    return checked._found(checked._recorder(task, seed), one_controller(task, controller)).result

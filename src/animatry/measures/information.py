@@ -23,16 +23,14 @@ from animatry.information.quantities import PARTS, Quantity, Redundancy
 from animatry.measures.reflex import Reflex
 from animatry.measures.signals import (
     NO_VALUE,
-    STEPWISE_EPISODES,
     Channel,
-    Floats,
     Names,
     OfSignals,
     Recorder,
     one_controller,
 )
+from animatry.phi.tpms import Floats
 
-_EPISODES = 20
 _LEAST_SHUFFLED = 4  # episodes
 _MOST_SYMBOLS = 32
 _TURNS = {"state": 0, "input": 1, "unit": 2, "output": 2}  # within a step
@@ -171,8 +169,6 @@ class Information(OfSignals):
     def check(self, task: Task) -> None:
         super().check(task)
         self.chosen_steps(task, self._quantity)
-        if self._by_step:
-            self.require_episodes(task)
 
     def as_fitness(
         self, task: Task, first: AnyController, *, grows: bool, penalised: bool
@@ -181,17 +177,14 @@ class Information(OfSignals):
         return 0.0 if self.estimator == "discrete" and not penalised else math.nan
 
     def __call__(self, task: Task, networks: Sequence[AnyController], seed: Seed) -> Floats:
-        run, width = self.run(task, seed), len(self.columns(""))
+        run, width = self._recorder(task, seed), len(self.columns(""))
         return np.reshape(
             [self._row(run, one) or [math.nan] * width for one in networks], (-1, width)
         )
 
-    def run(self, task: Task, seed: Seed) -> Recorder:
-        return self.recorder(task, seed, STEPWISE_EPISODES if self._by_step else _EPISODES)
-
     def _row(self, run: Recorder, controller: AnyController) -> list[float]:
         try:
-            found = self.value(run, controller)
+            found = self._value(run, controller)
         except NO_VALUE:
             return []
         if "note" in found.details:
@@ -204,7 +197,7 @@ class Information(OfSignals):
         parts = list(map(found.mean, found.parts.values()))
         return [found.value, *parts, *chance, coverage, *(found.values if self.at else ())]
 
-    def value(self, run: Recorder, controller: AnyController) -> Value:
+    def _value(self, run: Recorder, controller: AnyController) -> Value:
         """The result for one controller. It has a note if it is not to be trusted."""
         channels = {role: run.channels(controller, names) for role, names in self._signals.items()}
         quantity, options = self._timed(channels), self._options(run.seed, len(run.episodes))
@@ -318,4 +311,6 @@ def controller_information(
     named = {"measure": measure, "source": source, "target": target}
     checked = Information.from_arguments(**named, hours=hours, **settings)
     checked.check(task)
-    return checked.value(checked.run(task, seed), one_controller(task, controller)).announced(2)
+    return checked._value(
+        checked._recorder(task, seed), one_controller(task, controller)
+    ).announced(2)

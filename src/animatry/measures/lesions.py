@@ -61,11 +61,11 @@ class MemoryLesion(Measure):
         bench = Evaluator(task), draw(task, self.episodes, seed)
         for row, controller in zip(rows, networks, strict=True):
             memory = lesion_of(controller, memory=True)
-            intact, (lesioned,), (random,) = self.trial(*bench, controller, [memory], seed)
+            intact, (lesioned,), (random,) = self._scores(*bench, controller, [memory], seed)
             row[:] = intact, lesioned, defined_mean(random)
         return rows
 
-    def trial(
+    def _scores(
         self,
         evaluator: Evaluator,
         episodes: Episodes,
@@ -138,7 +138,7 @@ def lesion_table(
     rows = list(single_lesions(network, task.inputs, parts))
     lesions, bench = [one for _, _, one in rows], (Evaluator(task), draw(task, episodes, seed))
     cut = [_links_cut(network, one) for one in lesions]
-    intact, lesioned, random = settings.trial(*bench, network, lesions, seed)
+    intact, lesioned, random = settings._scores(*bench, network, lesions, seed)
     table = pd.DataFrame([(part, of) for part, of, _ in rows], columns=["lesion", "of"]).assign(
         connections=cut,
         score=lesioned,

@@ -1,5 +1,6 @@
-"""Recurrent loops: simple cycles, self-loops included."""
+"""Recurrent loops: simple cycles, self-loops included, and the sets of neurons that they join."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,19 @@ def count_loops(network: AnyController, limit: int = USUAL_LIMIT) -> int:
     inward = target.argsort(kind="stable")
     first_out, first_in = source.searchsorted(neurons), target[inward].searchsorted(neurons)
     return _count(source, target, first_out, inward, first_in, int(limit))
+
+
+def recurrent_parts(network: AnyController, without: Sequence[int] = ()) -> list[list[int]]:
+    """The strongly connected sets of two or more neurons, once those `without` are taken out."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    source, target, *_ = network.wiring
+    live = ~np.isin(source, without)
+    links = (np.ones(live.sum()), (source[live], target[live]))
+    _, labels = connected_components(coo_array(links, (network.neurons,) * 2), connection="strong")
+    sizes = np.bincount(labels)
+    return [np.flatnonzero(labels == label).tolist() for label in np.flatnonzero(sizes > 1)]
 
 
 class Loops(Measure):

@@ -38,9 +38,9 @@ class Modularity(Measure):
         return 0.0
 
     def __call__(self, task: Task, networks: Pack, seed: Seed) -> NDArray[np.float64]:
-        return self.of_each(networks, seed)
+        return self._of_each(networks, seed)
 
-    def of_each(self, controllers: Iterable[AnyController], seed: Seed) -> NDArray[np.float64]:
+    def _of_each(self, controllers: Iterable[AnyController], seed: Seed) -> NDArray[np.float64]:
         rows = [self._row(controller, seed) for controller in controllers]
         return np.reshape(rows, (-1, 2) if self.controls else -1)
 
@@ -68,7 +68,7 @@ def modularity(
     """Q of a controller, or of each of many. With `controls`, a last axis holds Q and its mean
     over that many random rewirings, which alone depend on `seed`."""
     measure = Modularity.from_arguments(weighted=weighted, controls=controls)
-    values = measure.of_each(as_sequence(controllers), seed)
+    values = measure._of_each(as_sequence(controllers), seed)
     return values if isinstance(controllers, Iterable) else values[0]
 
 

@@ -31,6 +31,7 @@ class Predictability(Measure):
     """
 
     suffixes = ("", "_units", "_windows")
+    results_version = 2
 
     past: int = Field(4, ge=1, le=1000)
     """The values from which the next is foretold. With it, they make a window."""
@@ -59,14 +60,14 @@ class Predictability(Measure):
     always runs them all."""
 
     def check(self, task: Task) -> None:
-        if task.steps <= self.past:
+        if task.duration <= self.past:
             raise ValueError(
                 f"predictability needs episodes of more than {self.past} steps, and this task's "
-                f"have {task.steps}"
+                f"have {task.duration}"
             )
 
     def __call__(self, task: Task, networks: Any, seed: Seed) -> Floats:
-        enough = math.ceil((self.training + self.testing) / (task.steps - self.past))
+        enough = math.ceil((self.training + self.testing) / (task.duration - self.past))
         episodes = task.cases or self.episodes or min(enough, _MOST_EPISODES)
         rows = []
         for one in as_sequence(networks):

@@ -5,11 +5,10 @@ estimator sees the inputs only coarsely, and without it would take any finer fun
 as a feed-forward layer, for knowledge beyond them.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from animatry.brains import Phenotype
 from animatry.brains.controllers import AnyController
@@ -17,30 +16,17 @@ from animatry.brains.script import unaware
 from animatry.engine import Evaluator, State, Task, draw
 from animatry.engine.episodes import Seed
 from animatry.engine.task import Each, Shared
-
-Floats = NDArray[np.float64]
+from animatry.engine.wrapper import Wrapper
+from animatry.phi.tpms import Floats
 
 _SENSED = "standstill__sensed"
 
 
-class _Standstill(Task):
+class _Standstill(Wrapper):
     """A world in which the inputs never change."""
 
-    task: Task
     furnished: bool
     """Whether it has the task's fields, which a script may read."""
-
-    @property
-    def inputs(self) -> Sequence[str]:  # type: ignore[override]
-        return self.task.inputs
-
-    @property
-    def outputs(self) -> Sequence[str]:  # type: ignore[override]
-        return self.task.outputs
-
-    @property
-    def output_range(self) -> tuple[float, float]:  # type: ignore[override]
-        return self.task.output_range
 
     def start(self, rng: np.random.Generator, episodes: int) -> dict[str, Any]:
         fields: Mapping[str, Any] = self.task.start(rng, episodes) if self.furnished else {}

@@ -11,7 +11,6 @@ from difflib import get_close_matches
 from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field
 
 from animatry.brains.controllers import AnyController
@@ -24,17 +23,17 @@ from animatry.information.options import Options
 from animatry.information.quantities import Quantity
 from animatry.information.rows import Unestimable
 from animatry.lanes.state import STEP
+from animatry.measures.activity import VALUES_AT_ONCE, with_steps
 from animatry.measures.measure import Measure, require_controller
+from animatry.phi.tpms import Floats
 
-Floats = NDArray[np.float64]
 Names = Annotated[tuple[str, ...], BeforeValidator(lambda x: (x,) if isinstance(x, str) else x)]
 """A setting that takes one name or several."""
 
-STEPWISE_EPISODES = 500
 NO_VALUE = Unestimable, Singular, OverBudget
 """What one controller may cause, where the settings are sound."""
+_POOLED_EPISODES, _STEPWISE_EPISODES = 20, 500
 _LEAST_EPISODES = 16
-_VALUES_AT_ONCE = 4_000_000  # bounds the memory of a recording
 _SECONDS_A_VALUE = 1e-8
 _MOST_LISTED = 30
 
@@ -105,7 +104,7 @@ class Recorder:
             "Ask for fewer episodes or steps",
         )
         values, frames = np.empty((len(wanted), count, len(steps))), np.array(steps) // every
-        stride = max(1, _VALUES_AT_ONCE // each)
+        stride = max(1, VALUES_AT_ONCE // each)
         for first in range(0, count, stride):
             some = self.episodes.take(np.arange(first, min(first + stride, count)))
             run = evaluator.record(controller, some, every)
@@ -148,24 +147,28 @@ class OfSignals(Measure):
     gigabytes: float = Field(GIGABYTES, gt=0)
     """The same for memory."""
 
+    @property
+    def _by_step(self) -> bool:
+        """Whether it is estimated across the episodes at some steps, and not over all steps."""
+        return True
+
     def check(self, task: Task) -> None:
-        count_episodes(self.test_run(task), self.episodes)
+        count_episodes(with_steps(task, self.steps), self.episodes)
         if self.clone >= task.bodies:
             raise ValueError(f"there is no clone {self.clone}: the task has {task.bodies}, from 0")
-
-    def require_episodes(self, task: Task) -> None:
-        if (count := self.episodes or task.cases or STEPWISE_EPISODES) < _LEAST_EPISODES:
+        if self._by_step and (count := self._episodes(task)) < _LEAST_EPISODES:
             raise ValueError(
                 f"step by step, episodes are compared with each other, so there must be at least "
                 f"{_LEAST_EPISODES}, and {'the task lists' if task.cases else 'there are'} {count}"
             )
 
-    def test_run(self, task: Task) -> Task:
-        return task.replace(steps=self.steps) if self.steps else task
+    def _episodes(self, task: Task) -> int:
+        usual = _STEPWISE_EPISODES if self._by_step else _POOLED_EPISODES
+        return self.episodes or task.cases or usual
 
-    def recorder(self, task: Task, seed: Seed, usual_episodes: int) -> Recorder:
-        episodes, budget = self.episodes or task.cases, Budget(self.hours, self.gigabytes)
-        return Recorder(self.test_run(task), episodes or usual_episodes, seed, self.clone, budget)
+    def _recorder(self, task: Task, seed: Seed) -> Recorder:
+        test, budget = with_steps(task, self.steps), Budget(self.hours, self.gigabytes)
+        return Recorder(test, self._episodes(task), seed, self.clone, budget)
 
     def options(self, seed: Seed, **more: Any) -> Options:
         own = int(np.random.SeedSequence(seed).generate_state(1)[0])
@@ -174,7 +177,7 @@ class OfSignals(Measure):
 
     def chosen_steps(self, task: Task, quantity: Quantity) -> list[int]:
         """Those at which to measure: `at`, or the middles of equal stretches."""
-        duration = self.test_run(task).duration
+        duration = with_steps(task, self.steps).duration
         if quantity.span > duration:
             raise ValueError(
                 f"these lags span {quantity.span:,} steps, and an episode has only {duration:,}"

@@ -17,7 +17,7 @@ from animatry.brains.controllers import AnyController
 from animatry.budget import GIGABYTES, HOURS, Budget, Cost
 from animatry.engine import Task
 from animatry.engine.episodes import Seed
-from animatry.measures.integration import Phi
+from animatry.measures.activity import recorded_trials, require_episodes
 from animatry.measures.measure import Measure, as_sequence
 from animatry.phi._iit3.severed import IIT3System
 from animatry.phi.candidates import candidates
@@ -61,15 +61,15 @@ class CausalStructure(Measure):
     gigabytes: float = Field(GIGABYTES, gt=0)
     """So is one that is expected to take more memory than this."""
 
-    def _test_run(self, task: Task) -> Phi:
-        return Phi(episodes=tuple(range(self.episodes or task.cases or _EPISODES)))
+    def _episodes(self, task: Task) -> range:
+        return range(self.episodes or task.cases or _EPISODES)
 
     def check(self, task: Task) -> None:
-        self._test_run(task).check(task)
+        require_episodes(task, self._episodes(task))
 
     def __call__(self, task: Task, networks: Sequence[AnyController], seed: Seed) -> Floats:
         brains = [_Logic.of(each) for each in networks]
-        runs = zip(brains, self._test_run(task).trials(task, networks, seed), strict=True)
+        runs = zip(brains, recorded_trials(task, networks, self._episodes(task), seed), strict=True)
         return np.reshape([self._averages(*run) for run in runs], (-1, len(QUANTITIES)))
 
     def _averages(self, brain: "_Logic", trials: list[Floats]) -> Floats:

@@ -8,8 +8,9 @@ from typing import Any, cast
 
 import numpy as np
 
-from animatry.engine import State, Task
+from animatry.engine import State
 from animatry.engine.task import Each, Shared
+from animatry.engine.wrapper import Wrapper
 from animatry.tasks.reaching import Reaching, supposing
 
 _BODY = ("theta1", "theta2", "hand_x", "hand_y", "held", "handle_x", "handle_y")
@@ -18,7 +19,7 @@ _TURNS = {"behind": (-1, 0), "left": (0, 1), "right": (0, -1)}  # of the lag: co
 _TARGET_INPUTS = ("target distance", "target angle")
 
 
-class Probe(Task):
+class Probe(Wrapper):
     """Scores: the task's `on_target`, the same for each of `decoys`, and the sums `lag`, `sensed`
     (of all inputs), `squared_distance`, `ahead` and `near`.
 
@@ -32,18 +33,6 @@ class Probe(Task):
     """Whether the hand never feels the target."""
     lateness: float = 1.0
     """Multiplies the age of whatever is sensed late."""
-
-    @property
-    def inputs(self) -> Sequence[str]:  # type: ignore[override]
-        return self.task.inputs
-
-    @property
-    def outputs(self) -> Sequence[str]:  # type: ignore[override]
-        return self.task.outputs
-
-    @property
-    def output_range(self) -> tuple[float, float]:  # type: ignore[override]
-        return self.task.output_range
 
     @property
     def duration(self) -> int:

@@ -24,13 +24,9 @@ from animatry.experiment.condition import Condition, specimen
 from animatry.experiment.config.criteria import with_criteria, with_defaults
 from animatry.experiment.config.document import Flat, section
 from animatry.experiment.config.faults import Faults
+from animatry.experiment.config.identification import identified
 from animatry.experiment.config.parts import FAMILIES, Parts, is_built_in
-from animatry.experiment.config.rehearsal import (
-    forget,
-    identified,
-    rehearse_optimiser,
-    require_stateless,
-)
+from animatry.experiment.config.rehearsal import forget, rehearse_optimiser, require_stateless
 from animatry.experiment.config.sources import portable
 from animatry.experiment.protocol import Header, Protocol
 from animatry.measures import Measure

@@ -24,7 +24,7 @@ from animatry.experiment.store.history import Ints
 _FEWEST_STEPS = 64  # in all its episodes, or a controller is sooner run than recognised
 
 
-class Verdict(NamedTuple):
+class Judgement(NamedTuple):
     scores: Scores
     terms: Terms
     fitness: Floats
@@ -33,7 +33,8 @@ class Verdict(NamedTuple):
 
 
 class Judge:
-    """
+    """Gives each generation of a stretch its scores, fitness, objectives and behaviour.
+
     Args:
         state: What the previous stretch carried over.
     """
@@ -59,7 +60,7 @@ class Judge:
             if wanted and not condition.noisy
         }
 
-    def __call__(self, generation: int, networks: Pack, ids: Ints) -> Verdict:
+    def __call__(self, generation: int, networks: Pack, ids: Ints) -> Judgement:
         condition = self._condition
         if condition.noisy or self._episodes is None:
             self._episodes = condition.episodes(self._run, Purpose.TRAINING, generation)
@@ -71,7 +72,7 @@ class Judge:
         measured[FITNESS] = fitness
         objectives = columns_of("objective", self._objectives, terms, measured)
         behaviour = columns_of("behaviour", condition.protocol.behaviour, terms, measured)
-        return Verdict(scores, terms, fitness, objectives, behaviour)
+        return Judgement(scores, terms, fitness, objectives, behaviour)
 
     def _scores(self, networks: Pack, ids: Ints, episodes: Episodes) -> Scores:
         if not (memo := self._memos.get("scores")):

@@ -12,8 +12,8 @@ from animatry.engine import Evaluator, Scores, TaskError
 from animatry.engine.fitness import Floats, zero_terms
 from animatry.engine.scores import means
 from animatry.experiment.condition import Condition, Purpose
+from animatry.experiment.execution.curator import Curator
 from animatry.experiment.execution.judge import Judge
-from animatry.experiment.execution.keeper import Keeper
 from animatry.experiment.execution.logbook import Logbook
 from animatry.experiment.identity import DataFiles
 from animatry.experiment.store.arrays import Arrays, prefixed, under
@@ -56,15 +56,15 @@ def evolve(
     with files.watching():
         search = condition.search(run, state and under(state, "search"))
         judge = Judge(condition, evaluator, threads, run, under(state or {}, "memo"))
-        keeper = Keeper(condition, search, state)
+        curator = Curator(condition, search, state)
         while True:
             generation = search.generation
             try:
                 networks, ids, parents = search.ask(), search.ids, search.parents
                 scores, terms, fitness, objectives, behaviour = judge(generation, networks, ids)
                 search.tell(fitness, objectives, behaviour if selection.needs_behaviour else None)
-                keeper.note(generation, networks, ids, parents, fitness, behaviour)
-                best, top = keeper.best, keeper.best_fitness
+                curator.note(generation, networks, ids, parents, fitness, behaviour)
+                best, top = curator.best, curator.best_fitness
                 solved = is_solved(condition, evaluator, threads, run, generation, best, top)
             except Exception as error:
                 error.add_note(f"generation {generation}: ")
@@ -79,9 +79,9 @@ def evolve(
                 bests.append(best.take([0]))
             if solved or generation + 1 >= until or time.monotonic() > deadline:
                 break
-            keeper.tidy()
+            curator.tidy()
 
-    history, carried, exhibits, exhibited = keeper.close(log.columns())
+    history, carried, exhibits, exhibited = curator.close(log.columns())
     last, last_fitness = search.best(condition.optimiser.population)
     spread = witnesses_among(fitness)
     # Witnesses are scored again on the processor, so a GPU's scores will not do.

@@ -2,6 +2,6 @@
 
 from animatry.experiment.identity.files import DataFiles
 from animatry.experiment.identity.fingerprint import Fingerprint, digest, is_users, placeless
-from animatry.experiment.identity.record import Identity
+from animatry.experiment.identity.record import FOUNDERS, Identity
 
-__all__ = ["DataFiles", "Fingerprint", "Identity", "digest", "is_users", "placeless"]
+__all__ = ["FOUNDERS", "DataFiles", "Fingerprint", "Identity", "digest", "is_users", "placeless"]

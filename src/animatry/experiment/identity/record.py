@@ -4,6 +4,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
+FOUNDERS = "the networks of start_from"
+"""Their key in an identity's `code`."""
+
 
 class Identity(BaseModel):
     seed: int

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from animatry.brains import controllers
 from animatry.brains.controllers import AnyController, Pack
+from animatry.evolution.genomes import NOBODY
 from animatry.experiment.store.arrays import Arrays, prefixed, under
 
 if TYPE_CHECKING:
     import pandas as pd
 
-NOBODY = -1
 LINEAGE = "lineage"
 """The table that there is only if a measure is taken along lines of descent."""
 NO_LINEAGE = "it has no lineage, since it was begun by a version of animatry that kept none"

@@ -8,10 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from animatry.experiment.identity import digest, placeless
+from animatry.experiment.identity import FOUNDERS, digest, placeless
 from animatry.experiment.store.arrays import Arrays, load_if_whole
-
-_FOUNDERS = "the networks of start_from"
 
 
 def upgraded(document: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -22,7 +20,7 @@ def upgraded(document: dict[str, Any], folder: Path) -> dict[str, Any]:
         identities[name] = {
             "seed": seed,
             "settings": {k: placeless(x) for k, x in evolved.items() if not k.startswith("the ")},
-            "code": {_FOUNDERS: evolved.get(_FOUNDERS, digest([]))},
+            "code": {FOUNDERS: evolved.get(FOUNDERS, digest([]))},
             "unread": ["task", "optimiser", "fitness"],
         }
     finished = _finished(folder / "tables" / "runs.csv")

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from animatry.brains import controllers
 from animatry.brains.controllers import Pack
-from animatry.experiment.store.ancestry import NOBODY, Ancestors
+from animatry.evolution.genomes import NOBODY
+from animatry.experiment.store.ancestry import Ancestors
 from animatry.experiment.store.arrays import Arrays, prefixed, under
 from animatry.experiment.store.genomes import as_stored, bytes_of, total_bytes
 from animatry.lanes.cache import helper, kernel

@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from animatry.brains import controllers
 from animatry.brains.controllers import Pack
+from animatry.evolution.genomes import NOBODY
 from animatry.experiment.config.document import section
-from animatry.experiment.store.ancestry import NOBODY, Ancestors
+from animatry.experiment.store.ancestry import Ancestors
 from animatry.experiment.store.arrays import Arrays, prefixed, under
 
 Ints = NDArray[np.int64]

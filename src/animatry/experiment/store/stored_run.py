@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from animatry.brains.controllers import AnyController, GivenBrain, Pack, pack, with_code
+from animatry.evolution.genomes import NOBODY
 from animatry.experiment.store import exhibits
-from animatry.experiment.store.ancestry import NO_LINEAGE, NOBODY, Line
+from animatry.experiment.store.ancestry import NO_LINEAGE, Line
 from animatry.experiment.store.arrays import Arrays, under
 from animatry.experiment.store.checkpoint import Checkpoint
 from animatry.experiment.store.chronicle import NOT_KEPT, Chronicle

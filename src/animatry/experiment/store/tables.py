@@ -14,6 +14,8 @@ from animatry.experiment.store.run_folder import RunFolder
 from animatry.storage import replacing
 
 NAMES = ("generations", "individuals", "champions", "runs", LINEAGE)
+RUN = ["condition", "run"]
+"""The columns that say which run a row is of."""
 Tables = dict[str, pd.DataFrame]
 
 
@@ -29,7 +31,7 @@ def gather(folder: Path, plan: Plan, partial: bool = False) -> Tables:
                 tables = _so_far(files, condition.settings["generations"], partial)
             for table, columns in tables.items():
                 parts[table].append(pd.DataFrame({"condition": name, "run": run} | columns))
-    empty = pd.DataFrame(columns=["condition", "run", "generation"])
+    empty = pd.DataFrame(columns=[*RUN, "generation"])
     return {name: pd.concat(x, ignore_index=True) if x else empty for name, x in parts.items()}
 
 
@@ -106,9 +108,8 @@ def table_file(folder: Path, name: str) -> Path:
 def read_table(folder: Path, name: str) -> pd.DataFrame:
     if not (path := table_file(folder, name)).is_file():
         raise ValueError(f"{path} is not there. Finish the runs, or run `animatry report`")
-    notes = (
-        {} if name in ("champions", "individuals", LINEAGE) else {"note": ""}
-    )  # there it is a score
+    # In a table of controllers, a column called note would be one of the task's scores.
+    notes = {} if name in ("champions", "individuals", LINEAGE) else {"note": ""}
     return pd.read_csv(
         path,
         dtype=dict.fromkeys(["condition", *notes], str),

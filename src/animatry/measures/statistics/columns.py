@@ -15,7 +15,7 @@ _NEVER_SHARES = ("loops", "modularity", "phi", "structure")  # kinds of measure
 _ANY_FUNCTION = "a Python function"  # all that format 1 stored of one
 
 
-class Outcomes(Protocol):
+class ResultsLike(Protocol):
     """What statistics reads of an experiment's `Results`."""
 
     @property
@@ -69,7 +69,7 @@ def at_limit(table: pd.DataFrame, column: str) -> NDArray[np.bool_]:
     return np.asarray(flags * is_count, bool)
 
 
-def share_fitness(results: Outcomes, conditions: Sequence[str]) -> bool:
+def share_fitness(results: ResultsLike, conditions: Sequence[str]) -> bool:
     """Whether fitness is one quantity in all these conditions."""
     settings = [results.manifest.conditions[name].settings for name in conditions]
     kinds = {(each["task.name"], each["fitness"].replace(" ", "")) for each in settings}
@@ -77,7 +77,7 @@ def share_fitness(results: Outcomes, conditions: Sequence[str]) -> bool:
     return len(conditions) < 2 or (len(kinds) == 1 and not unnamed)
 
 
-def range_of(results: Outcomes, column: str) -> tuple[float, float]:
+def range_of(results: ResultsLike, column: str) -> tuple[float, float]:
     """The values that a column can take, as far as every network on record shows.
 
     One that was never negative starts at 0. One that also never passed 1 is a share, unless it
@@ -94,7 +94,7 @@ def range_of(results: Outcomes, column: str) -> tuple[float, float]:
     return 0.0, math.inf
 
 
-def _is_count_or_phi(results: Outcomes, column: str) -> bool:
+def _is_count_or_phi(results: ResultsLike, column: str) -> bool:
     measures = {
         key.split(".")[1]
         for condition in results.manifest.conditions.values()

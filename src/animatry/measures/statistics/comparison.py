@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from animatry.measures.statistics.columns import Outcomes, share_fitness
+from animatry.measures.statistics.columns import ResultsLike, share_fitness
 from animatry.measures.statistics.groups import Group, groups_of
 from animatry.statistics.effects import effect_size, runs_needed
 from animatry.statistics.intervals import ALPHA, SHARE, UNBOUNDED, Interval, interval_of
@@ -30,7 +30,7 @@ _COLUMNS = (
 
 
 def compare(
-    table: pd.DataFrame | Outcomes,
+    table: pd.DataFrame | ResultsLike,
     column: str,
     pairs: Sequence[tuple[Any, Any]] | None = None,
     resamples: int = RESAMPLES,

@@ -7,7 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from animatry.measures.statistics.columns import Outcomes, at_limit, numbers_of, range_of, require
+from animatry.measures.statistics.columns import (
+    ResultsLike,
+    at_limit,
+    numbers_of,
+    range_of,
+    require,
+)
 from animatry.statistics.intervals import UNBOUNDED, Interval, mean
 from animatry.statistics.rounding import without_rounding
 from animatry.statistics.samples import unit_of
@@ -53,7 +59,7 @@ class Group:
 
 
 def groups_of(
-    source: pd.DataFrame | Outcomes, column: str, unit: str = "run"
+    source: pd.DataFrame | ResultsLike, column: str, unit: str = "run"
 ) -> dict[Hashable, Group]:
     """From a table, or from the champions of `Results`, which also knows of failed runs."""
     results = None if isinstance(source, pd.DataFrame) else source

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from animatry.experiment.store.results import Results
+from animatry.experiment.store.tables import RUN
 
-RUN = ["condition", "run"]
 MAZES, SEARCHES = ("medium", "hard"), ("novelty", "objective", "random")
 PAPERS_RUNS = 40
 

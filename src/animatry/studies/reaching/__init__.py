@@ -15,7 +15,7 @@ from animatry.experiment.store.tables import write_table
 from animatry.report.findings import Claim, Plate, Table
 from animatry.studies.reaching import claims, controls, energy, figures, loops
 from animatry.studies.reaching.evidence import Evidence
-from animatry.studies.reaching.protocol import Protocol
+from animatry.studies.reaching.papers_test import PapersTest
 from animatry.studies.reaching.published import CONDITIONS
 from animatry.studies.study import Study
 
@@ -75,14 +75,14 @@ class ReachingStudy(Study):
 
     def examine(self, results: Results) -> tuple[list[Claim], list[Plate | Table]]:
         evidence = Evidence(results)
-        protocol = Protocol(evidence, self.tested_run, self.tests)
-        write_table(results.folder, "papers_test", protocol.table)
-        outcomes = protocol.outcomes(self.success)
+        test = PapersTest(evidence, self.tested_run, self.tests)
+        write_table(results.folder, "papers_test", test.table)
+        outcomes = test.outcomes(self.success)
         return [replace(c, papers_test=outcomes[c.id]) for c in self._judge(evidence)], [
-            *figures.performance(protocol),
+            *figures.performance(test),
             *controls.exhibits(evidence),
-            *figures.portraits(protocol),
-            *loops.exhibits(protocol, self.success),
+            *figures.portraits(test),
+            *loops.exhibits(test, self.success),
         ]
 
     def across(self, readings: Mapping[str, Results]) -> list[Plate | Table]:

@@ -6,11 +6,10 @@ from typing import Any
 import pandas as pd
 
 from animatry.experiment.store.results import Results
+from animatry.experiment.store.tables import RUN
 from animatry.measures import count_loops
 from animatry.studies.reaching.published import CONDITIONS
 from animatry.tasks import Reaching
-
-RUN = ["condition", "run"]
 
 
 class Evidence:

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from animatry.experiment.store.tables import RUN
 from animatry.formatting import brief
 from animatry.measures.statistics import mean
 from animatry.report import draw_network, plot_champions, plot_generations
@@ -17,8 +18,8 @@ from animatry.report.findings import Plate, Table
 from animatry.report.overview import WIRING
 from animatry.report.style import colours, name_ticks, panels
 from animatry.studies.reaching import scenes
-from animatry.studies.reaching.evidence import RUN, Evidence, by_condition, share
-from animatry.studies.reaching.protocol import Protocol
+from animatry.studies.reaching.evidence import Evidence, by_condition, share
+from animatry.studies.reaching.papers_test import PapersTest
 from animatry.studies.reaching.published import ATTEMPTS, CONDITIONS, PUBLISHED
 from animatry.tasks import Reaching
 
@@ -27,22 +28,22 @@ PAPER: dict[str, Any] = {"marker": "x", "color": "black", "linewidth": 0, "zorde
 _PLACES = np.arange(len(CONDITIONS))
 
 
-def performance(protocol: Protocol) -> list[Plate | Table]:
+def performance(test: PapersTest) -> list[Plate | Table]:
     """Figs 2 to 5."""
     return [
-        beside_the_paper(protocol.evidence),
+        beside_the_paper(test.evidence),
         Plate(
             "fig2-task",
             "Fig. 2: the task",
             "The arm senses the target where it was some steps ago, and hits it when the true "
             "target is inside the hand's ring. Beyond the inner arc only the stick can reach it.",
-            partial(scenes.task_figure, protocol),
+            partial(scenes.task_figure, test),
         ),
         Plate(
             "fig3-first-network",
             "Fig. 3: a first network",
             WIRING,
-            partial(_first_network, protocol),
+            partial(_first_network, test),
         ),
         Plate(
             "fig4-population",
@@ -50,21 +51,21 @@ def performance(protocol: Protocol) -> list[Plate | Table]:
             "Means over runs, with 95% bands from three runs up. Crosses are the paper's first and "
             "last hits. Each condition has its own fitness formula, so only hits can be compared "
             "between them. A run that stopped early holds its last value.",
-            partial(_population, protocol),
+            partial(_population, test),
         ),
         Plate(
             "fig5-best",
             "Fig. 5: the best individuals",
-            f"Above, as in the paper: one champion a condition, tested {protocol.tests} times on "
+            f"Above, as in the paper: one champion a condition, tested {test.tests} times on "
             "100 attempts, which shows only the noise of testing. Below: every run's champion, "
             "which shows the noise of evolving; squares are means, with their 95% intervals. "
             "Crosses are the paper's medians.",
-            partial(_best, protocol),
+            partial(_best, test),
         ),
     ]
 
 
-def portraits(protocol: Protocol) -> list[Plate | Table]:
+def portraits(test: PapersTest) -> list[Plate | Table]:
     """Figs 6 and 7."""
     return [
         Plate(
@@ -75,9 +76,9 @@ def portraits(protocol: Protocol) -> list[Plate | Table]:
             "common each is. Of 100 attempts, above is the one with most hits, where the hand "
             "keeps nearest the true target; below is the one with most travel among those with a "
             "hit, where the hand ranges widest after its first swing.",
-            partial(scenes.behaviour_figure, protocol),
+            partial(scenes.behaviour_figure, test),
         ),
-        Plate("fig7-networks", "Fig. 7: their networks", WIRING, partial(_networks, protocol)),
+        Plate("fig7-networks", "Fig. 7: their networks", WIRING, partial(_networks, test)),
     ]
 
 
@@ -114,16 +115,16 @@ def beside_the_paper(evidence: Evidence) -> Table:
     )
 
 
-def _first_network(protocol: Protocol) -> Figure:
+def _first_network(test: PapersTest) -> Figure:
     figure, (ax,) = panels(1, 1, (4.8, 3.4))
-    first = protocol.results.networks("R", protocol.tested["R"]).networks[0]
+    first = test.results.networks("R", test.tested["R"]).networks[0]
     draw_network(first, ax, Reaching.inputs, Reaching.outputs)
     return figure
 
 
-def _population(protocol: Protocol) -> Figure:
+def _population(test: PapersTest) -> Figure:
     figure, (fitness, hits) = panels(1, 2, (4.8, 3.2))
-    results = protocol.results
+    results = test.results
     plot_generations(results, "mean_fitness", fitness).set_ylabel("mean fitness")
     plot_generations(results, "mean_hits", hits, ATTEMPTS)
     hits.set_ylabel("mean total_hits (steps in 100 attempts)")
@@ -134,20 +135,20 @@ def _population(protocol: Protocol) -> Figure:
     return figure
 
 
-def _best(protocol: Protocol) -> Figure:
+def _best(test: PapersTest) -> Figure:
     figure, axes = panels(2, 3)
-    champions, colour = protocol.results.champions, colours(protocol.results.conditions)
+    champions, colour = test.results.champions, colours(test.results.conditions)
     inks = [colour[name] for name in CONDITIONS]
     for column, metric in enumerate(("1_hit", "5_hit")):
         above, below = axes[column], axes[3 + column]
-        _boxes(above, by_condition(protocol.table, metric), _PLACES, inks, 0.6)
+        _boxes(above, by_condition(test.table, metric), _PLACES, inks, 0.6)
         above.plot(_PLACES, PUBLISHED[metric], **PAPER)
         name_ticks(above.xaxis, CONDITIONS)
-        plot_champions(protocol.results, metric, below, ATTEMPTS)
-        below.plot(_PLACES + 0.3, PUBLISHED[metric][protocol.results.conditions], **PAPER)
+        plot_champions(test.results, metric, below, ATTEMPTS)
+        below.plot(_PLACES + 0.3, PUBLISHED[metric][test.results.conditions], **PAPER)
         for ax in above, below:
             ax.set_ylabel(f"{metric} (attempts of 100)")
-    for ax, table, scale in (axes[2], protocol.table, 1), (axes[5], champions, ATTEMPTS):
+    for ax, table, scale in (axes[2], test.table, 1), (axes[5], champions, ATTEMPTS):
         for metric, side, faces in ("1_hit", -0.2, ["white"] * len(inks)), ("5_hit", 0.2, inks):
             _boxes(ax, by_condition(table, table[metric] * scale), _PLACES + side, faces, 0.36)
             ax.plot(_PLACES + side, PUBLISHED[metric], **PAPER)
@@ -178,10 +179,10 @@ def _boxes(ax: Axes, groups: list[Any], places: Any, faces: list[str], width: fl
     ax.set_xlim(-0.6, len(CONDITIONS) - 0.4)
 
 
-def _networks(protocol: Protocol) -> Figure:
+def _networks(test: PapersTest) -> Figure:
     figure, axes = panels(2, 2, (5.0, 3.9))
     for ax, name in zip(axes, CONDITIONS, strict=True):
-        network = protocol.champion(name)
+        network = test.champion(name)
         draw_network(network, ax, Reaching.inputs, Reaching.outputs)
         ax.set_title(f"{name}: {network.hidden} hidden neurons, {network.connections} connections")
     return figure

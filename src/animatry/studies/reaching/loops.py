@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
+from animatry.experiment.store.tables import RUN
 from animatry.measures.statistics import Interval, correlations, mean_correlation
 from animatry.report.findings import Plate, Table
 from animatry.report.style import colours, panels
-from animatry.studies.reaching.evidence import RUN
-from animatry.studies.reaching.protocol import Protocol
+from animatry.studies.reaching.papers_test import PapersTest
 from animatry.studies.reaching.published import CONDITIONS, PUBLISHED
 
 BESTS, LAST = "each generation's best", "the last population"
@@ -21,8 +21,8 @@ LAST_GIVEN_SIZE = "that, allowing for size"
 _TREND = ("log_generation", "its_square", "its_cube")
 
 
-def exhibits(protocol: Protocol, success: str) -> list[Plate | Table]:
-    bests, last = protocol.evidence.bests, protocol.evidence.last_populations
+def exhibits(test: PapersTest, success: str) -> list[Plate | Table]:
+    bests, last = test.evidence.bests, test.evidence.last_populations
     r = loop_correlations(bests, last, success)
     return [
         Plate(
@@ -34,7 +34,7 @@ def exhibits(protocol: Protocol, success: str) -> list[Plate | Table]:
             "grown side by side, so the middle row takes each run's trend from both. The tested "
             "run is in colour and the others are grey. r is the mean over runs, of the counts "
             "themselves. A count at the limit is a lower bound, drawn as ▸.",
-            partial(_figure, protocol, success, r),
+            partial(_figure, test, success, r),
         ),
         _table(r, bests, last, success),
     ]
@@ -69,9 +69,9 @@ def _less_trend(bests: pd.DataFrame, success: str) -> pd.DataFrame:
     return pd.concat(parts)
 
 
-def _figure(protocol: Protocol, success: str, r: "dict[str, pd.Series[float]]") -> Figure:
+def _figure(test: PapersTest, success: str, r: "dict[str, pd.Series[float]]") -> Figure:
     figure, axes = panels(3, 4, (2.9, 2.6), sharex="row", sharey="row")
-    evidence, colour = protocol.evidence, colours(protocol.results.conditions)
+    evidence, colour = test.evidence, colours(test.results.conditions)
     rows = {
         BESTS: evidence.bests,
         BESTS_GIVEN_GENERATION: _less_trend(evidence.bests, success),
@@ -80,7 +80,7 @@ def _figure(protocol: Protocol, success: str, r: "dict[str, pd.Series[float]]") 
     for row, (way, table) in zip(axes.reshape(3, 4), rows.items(), strict=True):
         residual = way == BESTS_GIVEN_GENERATION
         for ax, name in zip(row, CONDITIONS, strict=True):
-            _scatter(ax, protocol, table[table["condition"] == name], success, colour[name])
+            _scatter(ax, test, table[table["condition"] == name], success, colour[name])
             paper = f"\nthe paper: r = {PUBLISHED['r'][name]}" * (way == BESTS)
             ax.set_title(f"{name}: r = {_rounded(mean_correlation(r[way][name]))}{paper}")
             ax.set_xlabel("loops less their trend (s.d.)" if residual else "loops")
@@ -92,8 +92,8 @@ def _figure(protocol: Protocol, success: str, r: "dict[str, pd.Series[float]]") 
     return figure
 
 
-def _scatter(ax: Axes, protocol: Protocol, rows: pd.DataFrame, success: str, colour: str) -> None:
-    for (tested, at_limit), part in rows.groupby([protocol.is_tested(rows), "loops_at_limit"]):
+def _scatter(ax: Axes, test: PapersTest, rows: pd.DataFrame, success: str, colour: str) -> None:
+    for (tested, at_limit), part in rows.groupby([test.is_tested(rows), "loops_at_limit"]):
         ax.plot(
             part["loops"],
             part[success] * 100,

@@ -15,7 +15,7 @@ from animatry.engine.film import Film, film
 from animatry.engine.picture import Mark
 from animatry.report import draw_frame, marks, time_lapse
 from animatry.report.style import GREY, panels
-from animatry.studies.reaching.protocol import Protocol
+from animatry.studies.reaching.papers_test import PapersTest
 from animatry.studies.reaching.published import ATTEMPTS, CONDITIONS
 from animatry.tasks import Reaching
 
@@ -23,9 +23,9 @@ LAPSE = 250  # steps: the paper's targets leave trails of about 20 px
 _FRAMES, _SHOWN = 1500, 40
 
 
-def task_figure(protocol: Protocol) -> Figure:
-    task = protocol.evidence.task("R")
-    shown = _film(protocol, "R", int(protocol.scores["R"]["1_hit"][0].argmax()))
+def task_figure(test: PapersTest) -> Figure:
+    task = test.evidence.task("R")
+    shown = _film(test, "R", int(test.scores["R"]["1_hit"][0].argmax()))
     true, sensed = _path(shown, "true target"), _path(shown, "sensed target")
     frame = int(np.maximum(abs(true), _reaches(task)[0]).argmin())  # as it comes within reach
     lowest = _path(shown, "hand")[frame].imag
@@ -43,34 +43,34 @@ def task_figure(protocol: Protocol) -> Figure:
     return figure
 
 
-def behaviour_figure(protocol: Protocol) -> Figure:
+def behaviour_figure(test: PapersTest) -> Figure:
     chosen = [(name, kind) for kind in ("dwelling", "sweeping") for name in CONDITIONS]
-    lapses = [_lapse(protocol, name, kind) for name, kind in chosen]
+    lapses = [_lapse(test, name, kind) for name, kind in chosen]
     lowest = min(_path(shown, "hand")[frames].imag.min() for shown, frames in lapses)
-    figure, axes = panels(2, 4, (2.9, 2.9 * _aspect(protocol.evidence.task("R"), lowest) + 0.45))
+    figure, axes = panels(2, 4, (2.9, 2.9 * _aspect(test.evidence.task("R"), lowest) + 0.45))
     for ax, letter, (name, kind), (shown, frames) in zip(
         axes, "abcdefgh", chosen, lapses, strict=True
     ):
         time_lapse(_bare_handed(shown), ax, frames, legend=False)
         for frame, alpha in zip(frames, np.linspace(0.1, 0.35, len(frames)), strict=True):
             _ring(ax, shown, frame, 1.0 if frame == frames[-1] else alpha)
-        _workspace(ax, protocol.evidence.task(name), lowest)
+        _workspace(ax, test.evidence.task(name), lowest)
         ax.set_title(f"({letter}) {name}: most {kind}")
     _key(figure, lapses[0][0])
     return figure
 
 
-def _lapse(protocol: Protocol, condition: str, kind: str) -> tuple[Film, Any]:
+def _lapse(test: PapersTest, condition: str, kind: str) -> tuple[Film, Any]:
     """The attempt with most of a kind of behaviour, and the frames that show it best."""
-    hits, travel = (protocol.scores[condition][name][0, :ATTEMPTS] for name in ("hits", "travel"))
+    hits, travel = (test.scores[condition][name][0, :ATTEMPTS] for name in ("hits", "travel"))
     attempt = hits.argmax() if kind == "dwelling" else np.lexsort((travel, hits > 0))[-1]
-    shown = _film(protocol, condition, int(attempt))
+    shown = _film(test, condition, int(attempt))
     hand, target = _path(shown, "hand"), _path(shown, "true target")
     length = int(np.count_nonzero(shown.steps < shown.steps[0] + LAPSE))
     if kind == "dwelling":
         first = closest_dwell(hand, target, length)
     else:
-        task = protocol.evidence.task(condition)
+        task = test.evidence.task(condition)
         reach = _reaches(task)[1] + task.hit_radius
         settled = np.arange(len(hand)) >= length  # the swing from the first pose is no sweep
         first = widest_sweep(hand, settled & (abs(target) <= reach), length)
@@ -89,9 +89,9 @@ def widest_sweep(hand: Any, within_reach: Any, length: int) -> int:
     return int(np.where(reachable == reachable.max(), spread, -1).argmax())
 
 
-def _film(protocol: Protocol, condition: str, attempt: int) -> Film:
-    evaluator, attempts = Evaluator(protocol.evidence.task(condition)), protocol.attempts(condition)
-    return film(evaluator, protocol.champion(condition), attempts.take(attempt), _FRAMES)
+def _film(test: PapersTest, condition: str, attempt: int) -> Film:
+    evaluator, attempts = Evaluator(test.evidence.task(condition)), test.attempts(condition)
+    return film(evaluator, test.champion(condition), attempts.take(attempt), _FRAMES)
 
 
 def _mark(shown: Film, label: str) -> Mark:

@@ -10,9 +10,10 @@ from animatry.brains.network import Network
 from animatry.engine import record
 from animatry.experiment.config.document import section
 from animatry.experiment.store.results import Results
+from animatry.experiment.store.tables import RUN
 from animatry.measures import Phi
 from animatry.studies.vehicles.evolution_claims import detour
-from animatry.studies.vehicles.sets import RUN, TYPES
+from animatry.studies.vehicles.sets import TYPES
 from animatry.tasks import Vehicle
 
 _INDIVIDUAL = [*RUN, "generation", "rank"]

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from animatry.experiment.store.tables import RUN
 from animatry.formatting import brief
 from animatry.measures.statistics import mean
 from animatry.report.findings import Claim
-from animatry.studies.vehicles.sets import RUN, TYPES, greatest_of_types, mean_of_types
+from animatry.studies.vehicles.sets import TYPES, greatest_of_types, mean_of_types
 from animatry.tasks.vehicles import LAMP
 
 Floats = NDArray[np.float64]

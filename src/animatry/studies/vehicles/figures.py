@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from animatry.experiment.store.tables import RUN
 from animatry.measures.statistics import mean
 from animatry.report.findings import Plate, Table
 from animatry.report.overview import WIRING
@@ -14,7 +15,7 @@ from animatry.report.style import GREY, PALETTE, colours, panels
 from animatry.studies.vehicles import portraits
 from animatry.studies.vehicles.evidence import Evidence
 from animatry.studies.vehicles.papers_tests import LEVELS, levels, table_one
-from animatry.studies.vehicles.sets import RUN, TYPES, Regressor, first_sets, places, set_means
+from animatry.studies.vehicles.sets import TYPES, Regressor, first_sets, places, set_means
 
 
 def exhibits(

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from animatry.experiment.store.tables import RUN
 from animatry.formatting import brief
 from animatry.measures.statistics import Interval, Undefined, mean, proportion, variance_explained
 from animatry.report.findings import Claim
@@ -18,7 +19,6 @@ from animatry.studies.vehicles.papers_tests import PUBLISHED_F, PUBLISHED_H
 from animatry.studies.vehicles.sets import (
     PAPERS_INDIVIDUALS,
     PAPERS_SETS,
-    RUN,
     TYPES,
     Regressor,
     first_sets,

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from animatry.experiment.store.tables import RUN
 from animatry.measures.statistics import ALPHA, Interval, contrast
 
 Regressor = Literal["generation", "order"]
 TYPES = ("2A", "2B", "3A", "3B")
-RUN = ["condition", "run"]
 PAPERS_SETS = 5  # of each type
 PAPERS_INDIVIDUALS = 25  # of each set and generation
 

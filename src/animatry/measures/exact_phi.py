@@ -6,25 +6,24 @@ from functools import partial
 from typing import Any, ClassVar, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from animatry import phi
-from animatry.brains.controllers import AnyController, Pack
+from animatry.brains.controllers import AnyController
 from animatry.budget import GIGABYTES, Budget, Cost
-from animatry.engine import Evaluator, Task, draw
+from animatry.engine import Task
 from animatry.engine.episodes import Seed
+from animatry.measures.activity import recorded_trials, require_episodes, with_steps
 from animatry.measures.interventions import interventional_tpm
+from animatry.measures.loops import recurrent_parts
 from animatry.measures.measure import Measure, as_sequence
 from animatry.measures.stillness import constant_neurons, still_neurons
 from animatry.phi.costs import checked_cost
 from animatry.phi.quantities import named
 from animatry.phi.recordings.averages import time_averages, visits
 from animatry.phi.recordings.binarise import level_of, levels, rows_of
+from animatry.phi.tpms import Floats
 
-Floats = NDArray[np.float64]
-_VALUES_AT_ONCE = 4_000_000  # bounds the memory of a recording
-_MOST_EPISODES = 1_000_000  # all those before a chosen one must be drawn too
 _HOURS_BY_SIZE = 24.0  # more than any part of eight neurons takes
 _UNDEFINED = np.nan, np.nan
 _NOTHING_RECURRENT = 0.0, 1.0  # Φ is 0, and no row of a TPM had to be guessed
@@ -105,22 +104,15 @@ class Phi(Measure):
         return [f"{name}_{self.measure}", *coverage]
 
     def check(self, task: Task) -> None:
-        self._test_run(task)
-        if not 0 <= min(self.episodes) <= max(self.episodes) < _MOST_EPISODES:
-            raise ValueError(f"episodes count from 0 to {_MOST_EPISODES - 1:,}")
-        if task.cases and max(self.episodes) >= task.cases:
-            raise ValueError(
-                f"there is no episode {max(self.episodes)}: the task has {task.cases} cases, "
-                "counting from 0"
-            )
+        require_episodes(with_steps(task, self.steps), self.episodes)
 
     def as_fitness(
         self, task: Task, first: AnyController, *, grows: bool, penalised: bool
     ) -> float:
-        if self._test_run(task).duration < 2:
+        if (duration := with_steps(task, self.steps).duration) < 2:
             raise ValueError("Φ needs a transition, and this task's episodes have a single step")
         size = max(map(len, recurrent_parts(first)), default=0)
-        states = min(self._states(size), self._test_run(task).duration * len(self.episodes))
+        states = min(self._states(size), duration * len(self.episodes))
         states = 1 if self.state in ("frequent", "last") else states
         typical = Cost(states * named(self.measure).seconds(size))
         by_size = self.most_units is not None
@@ -152,9 +144,6 @@ class Phi(Measure):
         making = Cost(2e-8 * (tried + states**2), 48 * states**2)
         return size <= (self.most_units or size) and self._budget.allows(making)
 
-    def _test_run(self, task: Task) -> Task:
-        return task.replace(steps=self.steps) if self.steps else task
-
     def __call__(self, task: Task, networks: Sequence[AnyController], seed: Seed) -> Floats:
         runs = zip(networks, self.trials(task, networks, seed), strict=True)
         values = np.reshape([self.of_trials(*run, seed) for run in runs], (-1, 2))
@@ -164,17 +153,7 @@ class Phi(Measure):
         self, task: Task, networks: Iterable[AnyController], seed: Seed
     ) -> Iterator[list[Floats]]:
         """Each controller's (steps, neurons) activity in each episode and clone of the test run."""
-        task, networks = self._test_run(task), as_sequence(networks)
-        evaluator = Evaluator(task, "float64")
-        evaluator.keeps_state = False
-        episodes = draw(task, task.cases or max(self.episodes) + 1, seed).take(self.episodes)
-        neurons = networks.neurons if isinstance(networks, Pack) else [x.neurons for x in networks]
-        frame = max(neurons, default=0) * task.bodies + 1
-        each = len(episodes) * (task.duration * frame + len(episodes.start))
-        stride = max(1, _VALUES_AT_ONCE // each)
-        for first in range(0, len(networks), stride):
-            batch = networks[first : first + stride]
-            yield from map(evaluator.record(batch, episodes).trials, range(len(batch)))
+        return recorded_trials(with_steps(task, self.steps), networks, self.episodes, seed)
 
     def counted(
         self, part: Sequence[int], trials: list[Floats], thresholds: Floats | None = None
@@ -301,16 +280,3 @@ def controller_phi(
     counted = values[:, 0].view(CountedPhi)
     counted.coverage = values[:, 1]
     return counted
-
-
-def recurrent_parts(network: AnyController, without: Sequence[int] = ()) -> list[list[int]]:
-    """The strongly connected sets of two or more neurons, once those `without` are taken out."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    source, target, *_ = network.wiring
-    live = ~np.isin(source, without)
-    links = (np.ones(live.sum()), (source[live], target[live]))
-    _, labels = connected_components(coo_array(links, (network.neurons,) * 2), connection="strong")
-    sizes = np.bincount(labels)
-    return [np.flatnonzero(labels == label).tolist() for label in np.flatnonzero(sizes > 1)]

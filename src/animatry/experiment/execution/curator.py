@@ -9,8 +9,8 @@ from animatry.brains import controllers
 from animatry.brains.controllers import Pack
 from animatry.engine.fitness import Floats
 from animatry.evolution import Search
+from animatry.evolution.genomes import NOBODY
 from animatry.experiment.condition import Condition
-from animatry.experiment.store.ancestry import NOBODY
 from animatry.experiment.store.arrays import Arrays, prefixed, under
 from animatry.experiment.store.checkpoint import EXHIBITED
 from animatry.experiment.store.genealogy import Genealogy, genomes_in
@@ -21,7 +21,7 @@ _BEHAVIOURS = 100  # of a generation, at most
 _BEHAVIOURS_FIRST, _SPECIES_FIRST = 64, 1024  # generations that are all sampled
 
 
-class Keeper:
+class Curator:
     """Whatever it decides depends on the generations alone, and not on where stretches end.
 
     Args:

@@ -1,4 +1,4 @@
-"""The paper's own protocol: one run a condition, whose champion is tested many times."""
+"""The paper's own test: one run a condition, whose champion is tested many times."""
 
 from functools import cached_property
 
@@ -9,17 +9,18 @@ from scipy.stats import mannwhitneyu
 from animatry.brains.network import Network
 from animatry.engine import Episodes, Evaluator, Scores, draw
 from animatry.experiment.condition import Purpose, stream
+from animatry.experiment.store.tables import RUN
 from animatry.formatting import brief, listed
 from animatry.measures.statistics import correlations
 from animatry.report.overview import first_runs
 from animatry.studies.reaching.claims import EFFECT_OF_E, WITH_E, WITHOUT_E
-from animatry.studies.reaching.evidence import RUN, Evidence, by_condition
+from animatry.studies.reaching.evidence import Evidence, by_condition
 from animatry.studies.reaching.published import ATTEMPTS, CONDITIONS, MANN_WHITNEY_P
 
 _METRICS = {"total_hits": "hits", "1_hit": "1_hit", "5_hit": "5_hit"}
 
 
-class Protocol:
+class PapersTest:
     def __init__(self, evidence: Evidence, tested_run: int, tests: int) -> None:
         self.evidence, self.results, self.tests = evidence, evidence.results, tests
         complete = set(self.results.champions[RUN].itertuples(index=False, name=None))
