@@ -15,6 +15,12 @@ def listed(values: Mapping[str, float]) -> str:
     return ", ".join(f"{name} {brief(value)}" for name, value in values.items())
 
 
+def spread(count: int, most: int) -> list[int]:
+    """Which of `count` things to show: at most so many, evenly from the first to the last."""
+    shown = min(count, most)
+    return [round(i * (count - 1) / max(shown - 1, 1)) for i in range(shown)]
+
+
 def spreadsheet_cell(value: object) -> object:
     """The value, but with an apostrophe before text that a spreadsheet would run as a formula."""
     formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))

@@ -1,5 +1,6 @@
 """Episodes drawn from a task, checked and packed for the engine."""
 
+import hashlib
 import math
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
@@ -56,6 +57,13 @@ class Episodes:
         """The episodes at these positions, each with its own noise."""
         chosen = np.atleast_1d(episodes)
         return replace(self, start=self.start[:, chosen], tables=self.tables[:, :, chosen])
+
+    def digest(self) -> str:
+        """It is equal for episodes with the same first state, tables and random draws."""
+        found = hashlib.sha256(repr((self.fields, self.table_names, [*self.shared])).encode())
+        for array in self.start, self.tables, *self.shared.values():
+            found.update(array.tobytes())
+        return found.hexdigest()[:16]
 
     def with_noise(self, seed: Seed) -> "Episodes":
         """The same starts and tables, with other draws of `s.normal()` and `s.uniform()`."""

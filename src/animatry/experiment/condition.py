@@ -40,6 +40,7 @@ class Purpose(IntEnum):
     MEASURES = 5
     STUDY = 6
     CONFIRMATION = 7
+    FILMS = 8
 
 
 def stream(

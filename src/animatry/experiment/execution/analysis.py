@@ -1,27 +1,21 @@
-"""The jobs that learn from a run's stored networks: their scores, measures and replays.
+"""The jobs that learn from a run's stored networks: their scores and measures.
 
 Like a stretch, they write no file.
 """
 
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from animatry.brains import Phenotype
 from animatry.brains.controllers import Pack
 from animatry.engine import Episodes, Evaluator, Scores, TaskError
-from animatry.engine.film import film
 from animatry.engine.fitness import FITNESS, columns_of, fitness_of
 from animatry.engine.scores import means
 from animatry.experiment.condition import Condition, Purpose
-from animatry.experiment.store.arrays import Arrays, prefixed
+from animatry.experiment.store.arrays import Arrays
 from animatry.experiment.store.chronicle import Chronicle
 from animatry.experiment.store.history import Ranked
-from animatry.experiment.store.replays import Drawing
-
-REPLAYED_EPISODES = 2
 
 
 def is_individual(condition: Condition, stored: Chronicle) -> NDArray[np.bool_]:
@@ -57,7 +51,7 @@ def _tried(
     draw: int,
 ) -> Arrays:
     episodes, seed = condition.episodes(run, purpose, draw), condition.stream(run, purpose, draw)
-    scores, sound = _sound_scores(evaluator, networks, episodes, threads)
+    scores, sound = sound_scores(evaluator, networks, episodes, threads)
     values = {name: np.full(len(networks), np.nan) for name in ("fitness", *condition.scores)}
     if sound.any():
         fitness = condition.fitness(networks.take(np.flatnonzero(sound)), scores, seed)
@@ -66,7 +60,7 @@ def _tried(
     return values
 
 
-def _sound_scores(
+def sound_scores(
     evaluator: Evaluator, networks: Pack, episodes: Episodes, threads: int
 ) -> tuple[Scores, NDArray[np.bool_]]:
     """The scores of the networks that keep the task's state defined, and which those are."""
@@ -76,7 +70,7 @@ def _sound_scores(
         return {}, np.zeros(1, bool)
     half = len(networks) // 2
     (first, sound), (second, also) = (
-        _sound_scores(evaluator, part, episodes, threads)
+        sound_scores(evaluator, part, episodes, threads)
         for part in (networks[:half], networks[half:])
     )
     scores = {
@@ -122,23 +116,3 @@ def find_front(
     for point in objectives[front]:
         front &= ~((point >= objectives).all(axis=1) & (point > objectives).any(axis=1))
     return {"objectives": objectives[front], "fitness": fitness[front], "ids": last.ids[front]}
-
-
-def record_replays(
-    condition: Condition, evaluator: Evaluator, threads: int, run: int, filmed: Ranked
-) -> Arrays:
-    """Some networks, the champion last, and films of them in the first few test episodes."""
-    episodes = condition.episodes(run, Purpose.TEST)
-    filmed = replace(filmed, networks=condition.runnable(filmed.networks))
-    shown = np.arange(min(REPLAYED_EPISODES, len(episodes)))
-    _, sound = _sound_scores(evaluator, filmed.networks, episodes.take(shown), threads)
-    if not sound[-1]:
-        shown, sound[-1] = shown[:0], True
-    filmed = filmed.where(sound)
-    arrays = prefixed(filmed.to_arrays(), "filmed")
-    for i, network in enumerate(filmed.networks):
-        if isinstance(network, Phenotype):  # whose wiring cannot be had without its code
-            arrays |= prefixed(Drawing.of(network).to_arrays(), f"{i}/drawing")
-        for episode in shown:
-            arrays |= film(evaluator, network, episodes.take(episode)).to_arrays(f"{i}/{episode}/")
-    return arrays

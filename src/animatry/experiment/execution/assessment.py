@@ -10,18 +10,19 @@ from numpy.typing import NDArray
 from animatry.brains.controllers import Pack
 from animatry.experiment.condition import PAIRS_AT_ONCE, Condition, Purpose
 from animatry.experiment.execution import analysis
+from animatry.experiment.execution.filming import record_replays, to_film
 from animatry.experiment.execution.rows import rows_of
 from animatry.experiment.identity import digest
 from animatry.experiment.store.ancestry import LINEAGE, NO_LINEAGE
 from animatry.experiment.store.arrays import Arrays, prefixed, under
 from animatry.experiment.store.checkpoint import Checkpoint
-from animatry.experiment.store.chronicle import NOT_KEPT, Chronicle
+from animatry.experiment.store.chronicle import Chronicle
 from animatry.experiment.store.genomes import bytes_of
 from animatry.experiment.store.history import Ints, Ranked, joined_rows, provenance
 from animatry.experiment.store.run_folder import Outcome, RunFolder
 
 Job = tuple[Callable[..., Any], *tuple[Any, ...]]
-"""A function from `stretch` or `analysis`, and its arguments after the run's number."""
+"""A function from `stretch`, `analysis` or `filming`, and its arguments after the run's number."""
 Taking = Callable[[Ints], Pack]
 _MEASURED_AT_ONCE = 128  # controllers: a few seconds' work
 _BYTES_AT_ONCE = 64_000_000  # of genomes. It bounds a job's memory
@@ -72,7 +73,7 @@ class Assessment:
                 tests = tests | prefixed({c: x[is_champion] for c, x in tested.items()}, "test")
 
         champion = stored.take(tests["champion"])
-        replays = yield analysis.record_replays, self._filmed(champion, is_champion)
+        replays = yield record_replays, to_film(stored, protocol.snapshots, champion)
         lineage = (yield from self._lineage(champion)) if condition.lineage_measures else {}
         notes = (*self._end.notes, NO_LINEAGE) if lineage is None else self._end.notes
         rows = rows_of(condition, stored, notes, tests, measured) | prefixed(lineage or {}, LINEAGE)
@@ -146,17 +147,6 @@ class Assessment:
             for column in columns:
                 columns[column][batch] = values[column]
         return columns
-
-    def _filmed(self, champion: Ranked, is_champion: NDArray[np.bool_]) -> Ranked:
-        """The best of the first and of about the middle generation, and then the champion."""
-        stored = self._stored
-        middle = np.flatnonzero(stored.bests[: self._end.generations // 2 + 1] != NOT_KEPT)[-1]
-        others = [
-            stored.best_of(generation)
-            for generation in sorted({0, int(middle)})
-            if not (is_champion[stored.bests[generation]] and generation == champion.generation[0])
-        ]
-        return Ranked.join([*others, champion])
 
     def _lineage(self, champion: Ranked) -> Generator[Job, Any, Arrays | None]:
         """The rows of the lineage table, unless the run began before lineages were kept."""

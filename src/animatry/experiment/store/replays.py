@@ -1,6 +1,7 @@
 """What a run stores so that some of its controllers can be shown without any code."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from animatry.brains.controllers import AnyController
 from animatry.engine.film import Film
-from animatry.experiment.store.arrays import Arrays, under
+from animatry.experiment.store.arrays import Arrays, prefixed, under
 from animatry.experiment.store.history import Ranked
 
 
@@ -32,30 +33,55 @@ class Drawing:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Drawing":
-        inputs, outputs, names, *links = (arrays[field.name] for field in fields(cls))
+        inputs, outputs, names, *links = (arrays[each.name] for each in fields(cls))
         return cls(int(inputs), int(outputs), tuple(names.tolist()), *links)
 
     def to_arrays(self) -> Arrays:
-        return {field.name: np.array(getattr(self, field.name)) for field in fields(self)}
+        return {each.name: np.array(getattr(self, each.name)) for each in fields(self)}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Replay:
+    """One controller of a run, as it was filmed."""
+
     generation: int
     is_champion: bool
+    """If it is not, it is the fittest of its generation in training."""
     network: AnyController
-    films: list[Film]
-    """One for each of the first few test episodes."""
-    drawing: Drawing
+    _stored: Arrays = field(repr=False)
+
+    @property
+    def films(self) -> list[Film]:
+        """One for each filmed episode. They may be large, so they are unpacked only on request."""
+        prefixes = [name.removesuffix("steps") for name in self._stored if name.endswith("/steps")]
+        return [Film.from_arrays(self._stored, prefix) for prefix in prefixes]
+
+    @property
+    def episodes(self) -> list[str]:
+        """A digest of each film's episode. Equal digests mean an equal start and equal random
+        draws. Older folders have none, since each of their runs was filmed in its own episodes."""
+        return [str(digest) for digest in self._stored.get("episodes", ())]
+
+    @property
+    def drawing(self) -> Drawing:
+        """Its neurons and connections."""
+        stored = under(self._stored, "drawing")
+        return Drawing.from_arrays(stored) if stored else Drawing.of(self.network)
+
+
+def replay_arrays(
+    films: Sequence[Film], episodes: Sequence[str], drawing: Drawing | None = None
+) -> Arrays:
+    """What a `Replay` reads."""
+    arrays = {"episodes": np.array(episodes, str)}
+    for i, film in enumerate(films):
+        arrays |= film.to_arrays(f"{i}/")
+    return arrays | prefixed(drawing.to_arrays() if drawing else {}, "drawing")
 
 
 def replays_of(filmed: Ranked, arrays: Arrays) -> list[Replay]:
-    episodes = [name.split("/")[0] for name in under(arrays, "0") if name.endswith("/steps")]
-    replays = []
-    for i, network in enumerate(filmed.networks):
-        stored = under(arrays, f"{i}/drawing")
-        drawing = Drawing.from_arrays(stored) if stored else Drawing.of(network)
-        films = [Film.from_arrays(arrays, f"{i}/{episode}/") for episode in episodes]
-        is_champion = i == len(filmed.rank) - 1
-        replays.append(Replay(int(filmed.generation[i]), is_champion, network, films, drawing))
-    return replays
+    last = len(filmed.generation) - 1
+    return [
+        Replay(int(filmed.generation[i]), i == last, network, under(arrays, str(i)))
+        for i, network in enumerate(filmed.networks)
+    ]

@@ -276,7 +276,7 @@ class Results:
         return self._run(condition, run).species()
 
     def replays(self, condition: str | None = None, run: int = 0) -> list[Replay]:
-        """The best of the first and the middle generation, and last the champion."""
+        """The filmed controllers: the bests of some generations, and last the champion."""
         return self._run(condition, run).replays()
 
     def drawing(self, condition: str | None = None, run: int = 0) -> Drawing:
