@@ -137,7 +137,7 @@ def test_what_was_handed_out_or_in_never_changes(case):
 
 def test_ids_name_genomes_and_the_fittest_is_offered_when_it_is_found(case):
     search, known, living, record = case.start(), {}, set(), -np.inf
-    most = case.optimiser.evaluated(case.controller, case.noisy, case.selection)
+    most = case.optimiser.evaluated(case.noisy, case.selection)
     for generation in range(10):
         asked, told = strings(search.ask()), case.scores(search)
         ids, parents = search.ids.tolist(), search.parents.tolist()

@@ -75,7 +75,7 @@ def test_an_innovation_has_one_marking_and_a_marking_one_innovation():
     assert len({m for m, _, _ in seen}) == len({(s, t) for _, s, t in seen}) == len(seen) > 500
 
 
-def plan(neat, fitness, species, sizes=None, stale=None):
+def lineup(neat, fitness, species, sizes=None, stale=None):
     """`stale` counts this generation, in which no species sets a record."""
     fitness, count = np.array(fitness, float), max(species) + 1
     told = Brood.founding(Genomes.of_rows(np.zeros((len(fitness), 1)))).scored(fitness)
@@ -85,12 +85,12 @@ def plan(neat, fitness, species, sizes=None, stale=None):
         np.array(species), np.arange(count), np.full(count, np.inf), stale, None, 1, 0
     )
     succession = Succession(neat.replace(population=len(fitness)))
-    made = succession.plan(told, order, species, len(fitness), np.random.default_rng(0))
+    made = succession.lineup(told, order, species, len(fitness), np.random.default_rng(0))
     return Chosen(*np.split(made.mothers, [made.survivors]), made.fathers[made.survivors :])
 
 
 def test_ties_go_to_the_smaller_genome_and_then_the_older():
-    chosen = plan(ANJI, [1] * 10, range(10), sizes=[5, 4, 4, 4, 9, 9, 9, 9, 9, 3])
+    chosen = lineup(ANJI, [1] * 10, range(10), sizes=[5, 4, 4, 4, 9, 9, 9, 9, 9, 3])
     assert chosen.survivors.tolist() == [1, 9]
 
 
@@ -98,13 +98,13 @@ def test_ties_go_to_the_smaller_genome_and_then_the_older():
 def test_champions_survive_and_then_the_best_by_shared_fitness(offset):
     fitness = np.array([90, 80, 70] + [0] * 14 + [30, 20, 1]) + offset
     # 20 / 2 beats 80 / 17.
-    assert plan(ANJI, fitness, [0] * 17 + [1, 1, 2]).survivors.tolist() == [0, 17, 18, 19]
+    assert lineup(ANJI, fitness, [0] * 17 + [1, 1, 2]).survivors.tolist() == [0, 17, 18, 19]
 
 
 def test_species_breed_apart_in_proportion_to_their_survivors_fitness():
     fitness = np.zeros(100)
     fitness[:10], fitness[50:60] = np.linspace(29, 31, 10), np.linspace(9, 11, 10)
-    survivors, mothers, fathers = plan(ANJI, fitness, [0] * 50 + [1] * 50)
+    survivors, mothers, fathers = lineup(ANJI, fitness, [0] * 50 + [1] * 50)
     assert survivors.tolist() == np.flatnonzero(fitness).tolist()
     cloned = fathers == CLONE
     # 15 and 5 clones, cycling from the oldest survivor.
@@ -116,7 +116,7 @@ def test_species_breed_apart_in_proportion_to_their_survivors_fitness():
 
 def test_a_stagnant_species_dies_unless_it_is_one_of_the_best_two():
     species = np.arange(40) % 4
-    chosen = plan(Neat(stagnation=5, survival=0.2), -np.arange(40), species, stale=[9, 9, 5, 4])
+    chosen = lineup(Neat(stagnation=5, survival=0.2), -np.arange(40), species, stale=[9, 9, 5, 4])
     assert chosen.survivors.tolist() == [0, 1, 3]
     assert 2 not in species[chosen.mothers]
 

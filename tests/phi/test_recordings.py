@@ -73,6 +73,7 @@ def test_time_in_an_unreachable_state_is_left_out_and_not_taken_as_zero():
     assert average.per_state == pytest.approx([rest, a, b, np.nan], nan_ok=True)
     assert average.phi == pytest.approx((4 * rest + 2 * a + 3 * b) / 9)
     assert average.phi > 0
+    assert str(average) == f"Mean iit3 over time: {average.phi:.6f} (states: 3)"
 
 
 def test_the_seed_alone_fixes_the_result():

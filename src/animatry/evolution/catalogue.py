@@ -10,6 +10,7 @@ from animatry.evolution.vectors import Cma, Es, Genetic, Roulette
 OPTIMISERS: dict[str, type[Optimiser]] = {
     kind.name: kind for kind in (Neat, Genetic, Cma, Es, ByteGenetic, Roulette)
 }
+"""The built-in optimisers, by their names in an experiment."""
 
 
 def default_optimiser(

@@ -27,10 +27,13 @@ class Optimiser(Settings, ABC):
     """An optimiser's settings. They never change; `start` gives the part that does."""
 
     name: ClassVar[str]
+    """What an experiment's file calls it."""
     evolves: ClassVar[tuple[Kind, ...]] = ("networks", "arrays")
+    """The kinds of controller that it can evolve."""
     grows: ClassVar[bool] = False
     """Whether its controllers can get larger."""
     population: int
+    """The number of genomes in each generation."""
 
     def start(
         self,
@@ -105,12 +108,7 @@ class Optimiser(Settings, ABC):
         self._require_memory(problem)
         self._check(problem)
 
-    def evaluated(
-        self,
-        controller: Controller | Brain | None = None,
-        noisy: bool = False,
-        selection: Selection | str | None = None,
-    ) -> int:
+    def evaluated(self, noisy: bool = False, selection: Selection | str | None = None) -> int:
         """The most controllers in a generation."""
         chosen = _selection(selection)
         return self._proposed(noisy, chosen) + noisy * chosen.retried(self.population)
@@ -210,7 +208,7 @@ class Optimiser(Settings, ABC):
 
     def _bytes(self, problem: Problem) -> int:
         """For `bytes_needed`, without what the selection keeps."""
-        count = self.evaluated(None, problem.noisy, problem.selection)
+        count = self.evaluated(problem.noisy, problem.selection)
         return count * problem.controller_bytes + 5 * self.population * self._genome_bytes(problem)
 
     def _thrift(self, problem: Problem) -> str:

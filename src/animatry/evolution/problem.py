@@ -21,17 +21,19 @@ class Controller(Settings):
     """The shape of the networks. Where a setting is not given, the optimiser may choose it."""
 
     hidden: int = Field(4, ge=0, le=1000)
-    """Hidden neurons. NEAT starts with none unless told."""
+    """The number of hidden neurons. NEAT starts with none unless this is given."""
     recurrent: bool = True
     """Whether connections may form loops, which give a network memory."""
     biases: bool = True
-    """Whether neurons have biases."""
+    """Whether neurons have biases. A bias is a constant that is added to a neuron's input."""
     late_outputs: bool = False
-    """Whether a fixed network's outputs read the hidden neurons of the previous step."""
+    """Whether the outputs of a fixed network read the hidden neurons' values from the previous
+    step, instead of from the present one."""
     activation: Activation = "tanh"
-    """The hidden neurons' activation."""
+    """The function that each hidden neuron applies to the sum of its inputs."""
     output_activation: Activation = "tanh"
-    """The outputs' activation. An experiment picks the one that spans its task's range."""
+    """The function that each output applies to the sum of its inputs. By default an experiment
+    picks the one that spans its task's range of outputs."""
 
 
 class Projection(NamedTuple):

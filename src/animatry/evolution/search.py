@@ -38,6 +38,7 @@ class Search:
         self, identity: str, problem: Problem, scheme: Scheme, selector: Selector | None
     ) -> None:
         self.problem = problem
+        """What it was started for: the controller, its inputs and outputs, and the selection."""
         self.generation = 0
         """How many generations have been told."""
         self._identity, self._scheme, self._selector = identity, scheme, selector
@@ -102,7 +103,8 @@ class Search:
 
     @property
     def ids(self) -> Indices:
-        """Of the generation last asked. A controller that is asked again keeps its id."""
+        """The id of each controller of the generation last asked for. One that is asked for again
+        keeps its id."""
         return (self._asked[0].ids if self._asked else self._ids).copy()
 
     @property
@@ -126,6 +128,7 @@ class Search:
         return self._scheme.express(best.genomes), best.fitness.copy()
 
     def best_ids(self, count: int = 1) -> Indices:
+        """The ids of the controllers that `best(count)` gives, in the same order."""
         return self._fittest(count).ids.copy()
 
     def log(self) -> dict[str, float]:

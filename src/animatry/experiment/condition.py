@@ -254,7 +254,7 @@ class Condition:
     @property
     def evaluated(self) -> int:
         """The most controllers in a generation."""
-        return self.optimiser.evaluated(self.controller, self.noisy, self.selection)
+        return self.optimiser.evaluated(self.noisy, self.selection)
 
     @cached_property
     def bytes_needed(self) -> int:

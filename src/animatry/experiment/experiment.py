@@ -25,12 +25,15 @@ class Experiment:
     `controller` and each of `measures` may be objects."""
 
     header: Header
+    """The settings that all the conditions share, such as the seed and the number of runs."""
     conditions: dict[str, Condition]
+    """Each condition, by its name."""
     grid: dict[str, Flat]
     """Each condition's point on the grid."""
     study: Flat
     """The [study] table, which names the claims that the report is to judge."""
     readings: dict[str, Reading]
+    """Each entry of the [readings] table, by its name."""
     basis: str
     """If this is a reading of another experiment: `basis_of` there."""
 
@@ -143,6 +146,7 @@ class Experiment:
         return digest([self.header.seed, settings, self.shown_changes(reading)])
 
     def shown_changes(self, reading: str) -> Flat:
+        """The settings that a reading changes, by dotted key, as plain values."""
         return {key: _plain(value) for key, value in self.readings[reading].changes.items()}
 
     def __repr__(self) -> str:

@@ -14,65 +14,76 @@ class Header(Settings):
     """What all the conditions of an experiment share."""
 
     name: str = Field(pattern=NAME)
-    """Names the results folder. By default it is the file's name."""
+    """The experiment's name, which is also that of its results folder. By default it is the file's
+    name."""
     description: str = ""
-    """Shown at the top of the report: the question, or the hypothesis."""
+    """The question or the hypothesis, which is shown at the top of the report."""
     seed: int = Field(0, ge=0, lt=2**32)
-    """Every random stream derives from this, the condition's name, the run and its purpose."""
+    """The number from which all randomness comes. Each random stream depends only on this, the
+    condition's name, the run's number and what the stream is for."""
     runs: int = Field(5, ge=1, le=100_000)
-    """Independent runs of each condition."""
+    """How many times each condition is evolved, independently."""
     outcomes: tuple[str, ...] = ()
-    """The columns of champions.csv that the report compares, the main one first. By default the
-    fitness if the conditions share it, then the task's scores and the measures."""
+    """The columns of champions.csv that the report compares between conditions, with the main one
+    first. By default they are the fitness, if the conditions share one, and then the task's scores
+    and the measures."""
 
 
 class Protocol(Settings):
     """How a condition is evolved and tested."""
 
     fitness: str | Callable[..., Any] = ""
-    """What is maximised: a formula of scores, factors, measures, `hidden` and `connections`, or a
-    Python function. By default the task's own. It chooses the champion, whatever the selection."""
+    """The number that evolution maximises. It is a Python function, or a formula of the task's
+    scores and factors, any measures, `hidden` and `connections`. By default it is the task's own.
+    The champion is chosen by it, whatever the selection is."""
     objectives: tuple[str | Callable[..., Any], ...] = ()
-    """What `pareto` maximises together, each written as the fitness is. They may read `fitness`.
-    Any other selection only has the front of its last population found."""
+    """Several aims that the selection `pareto` maximises together. Each is written as the fitness
+    is, and may also read `fitness`. Under any other selection they do not affect evolution, but the
+    front of the last population is still found."""
     behaviour: tuple[str | Callable[..., Any], ...] = ()
-    """Where `novelty` and `map-elites` place a controller, each axis written as the fitness is.
-    They are recorded under any selection."""
+    """A few numbers that describe a controller, by which `novelty` and `map-elites` tell
+    controllers apart. Each is written as the fitness is. They are recorded under any selection."""
     generations: int = Field(100, ge=1, le=10_000_000)
-    """How many are evaluated. They are numbered from 0."""
+    """How many generations are evaluated in each run. They are numbered from 0."""
     stop_at: float | None = None
-    """A run ends early once a controller reaches this fitness. Unless the task lists its cases,
-    that controller must reach it again on each of five fresh sets of episodes."""
+    """A run ends early once a controller reaches this fitness. To rule out luck, that controller
+    must reach it again on each of five fresh sets of episodes, unless the task lists its cases."""
     episodes: int | None = Field(None, ge=1, le=1_000_000)
-    """For each evaluation. By default 100, or all the cases of a task that lists them."""
+    """How many episodes each controller is evaluated on in training. By default there are 100, or
+    all the cases of a task that lists them."""
     redraw: bool = True
-    """Whether each generation meets new episodes. Its networks always share them. A brain that
-    draws noise meets new noise in any case."""
+    """Whether each generation meets new episodes. The controllers of one generation always meet the
+    same ones. A brain that draws noise gets new noise in any case."""
     start_from: tuple[str, ...] = ()
-    """Network files that the first generation descends from."""
+    """The files of saved controllers to go on evolving from. The first generation descends from
+    them."""
     validation_episodes: int | None = Field(None, ge=1, le=1_000_000)
-    """The champion is the best on these, among each generation's best and the last population.
-    By default twice `episodes`, from 30 to 100,000."""
+    """How many fresh episodes the champion is chosen on. The candidates are each generation's best
+    and the last population. By default there are twice as many as `episodes`, but at least 30 and
+    at most 100,000."""
     test_episodes: int | None = Field(None, ge=1, le=1_000_000)
-    """The champion is reported on these. By default five times `validation_episodes`."""
+    """How many further fresh episodes the champion's reported scores come from. By default there
+    are five times as many as `validation_episodes`."""
     snapshots: tuple[int, ...] = ()
-    """Generations whose best individuals are stored and measured, besides the last. Those that
-    a run does not reach are passed over."""
+    """The generations whose best controllers are stored and measured, as those of the last
+    generation always are. Any that a run does not reach are passed over."""
     keep: int = Field(10, ge=1)
-    """How many individuals that is."""
+    """How many of the best controllers of each snapshot, and of the last generation, are stored and
+    measured."""
     keep_every: int | None = Field(None, ge=1)
-    """The best genome, and an ancestor on each line, are kept every so many generations. By
-    default that is every generation until such genomes come to 10 MB, then every second until
-    twice as many generations, every fourth until four times as many, and so on. A new best so far
-    is always kept."""
+    """The best genome, and an ancestor on each line of descent, are kept once in this many
+    generations. By default every generation is kept until such genomes come to 10 MB. Then every
+    second one is kept until the run is twice as long, every fourth until it is four times as long,
+    and so on. A new best so far is always kept."""
     lineage_of: Literal["champion", "last", "first-born"] = "champion"
-    """Whose ancestors the lineage table holds: the champion's, or those of the fittest of the
-    `last` generation, or of that generation's `first-born`, however fit."""
+    """Whose ancestors the lineage table holds. They can be those of the `champion`, of the fittest
+    member of the `last` generation, or of that generation's `first-born`, whatever its fitness."""
     precision: Literal["float32", "float64"] = "float32"
-    """Of the world and the controller, in evolving and in the tables. float64 takes two to three
-    times as long."""
+    """The precision in which the world and the controller are run, both in evolving and for the
+    tables. float64 takes two to three times as long."""
     device: Literal["cpu", "cuda"] = "cpu"
-    """Where evolving and choosing champions are done. A results folder never mixes them."""
+    """Where controllers are evolved and champions are chosen. One results folder never mixes the
+    two devices."""
 
     @field_validator("objectives", "behaviour", mode="before")
     @classmethod

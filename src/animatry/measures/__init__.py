@@ -27,6 +27,7 @@ MEASURES: dict[str, type[Measure]] = {
     "information": Information,
     "foresight": Foresight,
 }
+"""The built-in measures, by their names in an experiment."""
 
 __all__ = [
     "MEASURES",

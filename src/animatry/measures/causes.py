@@ -42,21 +42,26 @@ class Causes(Measure):
     rehearsed: ClassVar[bool] = True
 
     depth: int = Field(5, ge=1)
-    """The most steps that a chain goes back."""
+    """The most steps that a chain of causes is followed back."""
     actions: int = Field(200, ge=1)
-    """How many steps of the test run are traced. If it has more, they are chosen at random."""
+    """How many steps of the test run have their action traced. If it has more steps, they are
+    chosen at random."""
     shares: Literal["equal", "shapley"] = "equal"
-    """How a link's strength is divided among the units of its cause."""
+    """How the strength of a causal link is divided among the units of its cause: in `equal` shares,
+    or by what each unit adds, which is its `shapley` value."""
     episodes: int | None = Field(None, ge=1, le=100_000)
-    """How many make the test run. By default all the task's cases, or else 20."""
+    """How many episodes make the test run. By default there are 20, or all the cases of a task that
+    lists them."""
     steps: int | None = Field(None, ge=2)
-    """The length of the test run, if not the task's."""
+    """The length of the test run, if it is not to be the task's own."""
     margin: float = Field(1e-6, ge=0)
-    """Activity within this of a neuron's median is tied with it, and joins the smaller side."""
+    """Activity within this of a neuron's median counts as tied with it. Tied values join whichever
+    side of the median has fewer samples."""
     hours: float = Field(0.02, gt=0)
-    """A ratio that is expected to take more CPU time for one controller is not computed."""
+    """A value is not computed if it is expected to take more than this many hours of CPU time for
+    one controller."""
     gigabytes: float = Field(GIGABYTES, gt=0)
-    """The same for memory."""
+    """A value is not computed if it is expected to take more memory than this."""
 
     def _episodes(self, task: Task) -> range:
         return range(self.episodes or task.cases or _EPISODES)

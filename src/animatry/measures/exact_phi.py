@@ -41,43 +41,52 @@ class Phi(Measure):
     assumed_if_absent: ClassVar[Mapping[str, Any]] = {"tpm": "counted", "settling": "kept"}
 
     measure: Literal["iit3", "iit4", "iit4_2026", "iit4_structure"] = "iit3"
-    """IIT 3.0's Φ, IIT 4.0's φ_s, its 2026 revision, or IIT 4.0's structure Φ."""
+    """Which Φ is taken. `iit3` is IIT 3.0's Φ, `iit4` is IIT 4.0's φ_s, `iit4_2026` is its revision
+    of 2026, and `iit4_structure` is IIT 4.0's structure Φ."""
     tpm: Literal["interventional", "counted", "surrogate"] = "interventional"
-    """`interventional`, by setting the neurons to each state; `counted` from behaviour; or its
-    `surrogate`, with the neurons shifted against each other in time. Giving `unseen` or
-    `divide_by` alone asks for `counted`."""
+    """Where the transition probabilities come from. `interventional` sets the neurons to each state
+    and sees what follows. `counted` counts the transitions in the test run. `surrogate` counts them
+    after shifting the neurons against each other in time, to show what chance gives. Giving
+    `unseen` or `divide_by` without this asks for `counted`."""
     episodes: tuple[int, ...] = Field((0,), min_length=1)
-    """Which episodes make the test run, counting from 0."""
+    """Which episodes make the test run in which the controller is recorded, counting from 0."""
     steps: int | None = Field(None, ge=2)
-    """The length of the test run, if not the task's."""
+    """The length of the test run, if it is not to be the task's own."""
     levels: int = Field(2, ge=2, le=256)
-    """How many levels, with equal shares of its time, each neuron's activity is cut into. More
-    than two need a measure of IIT 4.0."""
+    """How many levels each neuron's activity is cut into. The neuron spends an equal share of its
+    time at each. More than two need a measure of IIT 4.0."""
     margin: float = Field(1e-6, ge=0)
-    """Activity within this of a neuron's median is tied with it, and joins the smaller side."""
+    """Activity within this of a neuron's median counts as tied with it. Tied values join whichever
+    side of the median has fewer samples."""
     settling: Literal["left_out", "kept"] = "left_out"
     """Whether neurons that only settle, and do not go on switching, are `left_out` of Φ or `kept`.
     One that never changes is always left out."""
     unseen: Literal["uniform", "off"] = "uniform"
-    """After a state that was never counted, each neuron is on either side of its median with
-    probability ½, or comes to rest: on its usual side, or if there is none, where it began."""
+    """What a counted TPM says of a state that never occurred. With `uniform`, each neuron is next
+    on either side of its median with probability ½. With `off`, each comes to rest: on its usual
+    side or, if it has none, on the side where it began."""
     divide_by: Literal["row", "run"] = "row"
-    """Counts are shares of their row, or of the whole run, with the rest of the row unseen."""
+    """How counts become probabilities. With `row`, each is divided by the visits to its own state.
+    With `run`, each is divided by the length of the whole run, and the rest of its row follows the
+    rule for `unseen` states."""
     state: Literal["weighted", "frequent", "last", "greatest"] = "weighted"
-    """Φ is the mean over visited states weighted by time, or that of the most frequent state (the
-    mean, if several tie), of the last, or the greatest. Unreachable states are left out."""
+    """Φ belongs to a state, so this says which is reported. `weighted` is the mean over the visited
+    states, weighted by time. `frequent` is the most frequent state, or the mean if several tie.
+    `last` is the last state, and `greatest` is the one with the highest Φ. Unreachable states are
+    left out."""
     contexts: int = Field(200, ge=1)
-    """An intervention is tried at this many evenly spaced moments of the test run."""
+    """Each intervention is tried at this many evenly spaced moments of the test run."""
     hours: float = Field(0.002, gt=0)
-    """A part that is expected to take more CPU time than this, over all its states, is marked as
-    not computed. The default is 7 seconds, or 24 hours if `most_units` is given."""
+    """Φ is not computed for a part that is expected to take more than this many hours of CPU time,
+    over all its states. The default is 7 seconds, or 24 hours if `most_units` is given."""
     gigabytes: float = Field(GIGABYTES, gt=0)
-    """So is one that is expected to take more memory than this."""
+    """Φ is not computed for a part that is expected to take more memory than this."""
     most_units: int | None = Field(None, ge=2)
-    """So is one with more neurons than this, if it is given."""
+    """If this is given, Φ is not computed for a part with more neurons than this."""
     stand_in: float | None = None
-    """What a fitness reads for a Φ that is not computed: by default 0. Give it if Φ lowers the
-    fitness and networks can grow, since outgrowing the limits would otherwise pay."""
+    """What a fitness reads for a Φ that is not computed. By default it reads 0. You must give this
+    if Φ lowers the fitness and networks can grow, since outgrowing the limits would otherwise
+    pay."""
 
     @model_validator(mode="before")
     @classmethod

@@ -58,12 +58,13 @@ class Foresight(OfSignals):
     results_version: ClassVar[int] = 2
 
     fields: Names = Field(min_length=1)
-    """What is to be known: one name or several, of fields of the state or of inputs."""
+    """What the neurons are to tell of. Give one name or several, of fields of the state or of
+    inputs."""
     ahead: int = Field(0, ge=0)
-    """How many steps later they are taken."""
+    """How many steps into the future those fields are taken."""
     resolution: float = Field(0.1, ge=0.01, le=10)
-    """Each field is blurred by this share of its standard deviation, so that an exact copy has
-    finite information: 3.3 bits at 0.1."""
+    """Each field is blurred by noise of this share of its standard deviation, so that even an exact
+    copy of it has finite information. At 0.1, such a copy has 3.3 bits."""
 
     def columns(self, name: str) -> list[str]:
         return [*super().columns(name), *self.step_columns(name)]

@@ -73,24 +73,30 @@ class GaussianIntegration(OfSignals):
         "mutual_information",
         "phiid",
     ] = "phi_star"
-    """Which measure. Without a partition, ΦID is taken across the cut with the least Φ_R."""
+    """Which measure of integration is taken. If no `partition` is given, ΦID is taken across the
+    cut that has the least Φ_R."""
     atom: str = "sts"
-    """For `phiid`, which of the sixteen atoms."""
+    """Which of the sixteen atoms of `phiid` is reported."""
     signals: Names | None = None
-    """Inputs, outputs, units or fields of the state, whose minimum cut is to be found. By default
-    the recurrent parts are taken, as for `phi`."""
+    """The names of the inputs, outputs, units or fields of the state that make the system. It is
+    cut where it is least integrated. By default the systems are the controller's recurrent parts,
+    as for `phi`."""
     partition: tuple[Names, ...] | None = Field(None, min_length=2)
-    """Instead of `signals`, those of each part, as in `["inputs", "units"]`."""
+    """To choose the cut yourself, give the signals of each part here instead of `signals`, as in
+    `["inputs", "units"]`."""
     lag: int = Field(1, ge=1)
-    """The steps from past to present."""
+    """How many steps lie between the past and the present."""
     shrinkage: float = Field(0.01, ge=0, lt=1)
-    """The share of each channel's variance that is taken to be noise in observing it. Without
-    noise, a controller's value can be infinite. With 0, such a value is NaN."""
+    """The share of each channel's variance that is taken to be noise in observing it. It keeps the
+    value finite for a controller that has no noise of its own. With 0, a value that would be
+    infinite is NaN."""
     stepwise: bool = False
-    """Whether to estimate across the episodes at each of some steps, and take the mean, where the
-    default pools all steps. Giving `at` also asks for that."""
+    """By default all the steps of all the episodes are pooled. If this is true, the measure is
+    instead estimated across the episodes at each of some steps, and those values are averaged.
+    Giving `at` also asks for that."""
     surrogates: int = Field(19, ge=0, le=100_000)
-    """How many make the baseline. Each repeats the search, so a fitness is quicker with 0."""
+    """How many surrogates make the baseline, which shows what chance alone would give. Each repeats
+    the search for a cut, so a fitness is quicker with 0."""
 
     @model_validator(mode="after")
     def _settings_suit_the_measure(self) -> Self:

@@ -79,41 +79,49 @@ class Information(OfSignals):
         "representation",
         "decomposition",
     ] = "sensor_motor"
-    """Which measure."""
+    """Which measure of information is taken."""
     source: Names | None = None
-    """The signal that tells, or the only one: by default `units`, but `inputs` for transfer entropy
-    and sensor-motor information."""
+    """The signal that carries the information, or the only signal if the measure has just one. By
+    default it is `units`, but it is `inputs` for transfer entropy and for sensor-motor
+    information."""
     target: Names | None = None
-    """The signal that is told of: by default `units` for transfer entropy, and `outputs` for
-    sensor-motor information."""
+    """The signal that the information is about. By default it is `units` for transfer entropy, and
+    `outputs` for sensor-motor information."""
     other: Names | None = None
-    """A decomposition's second source."""
+    """The second source of a decomposition."""
     given: Names | None = None
-    """What is known already: by default nothing, but `inputs` for representation."""
+    """The signals that are taken to be known already, so that only information beyond theirs
+    counts. By default there are none, but for representation they are `inputs`."""
     lag: int | None = Field(None, ge=0)
-    """The steps from the source to the target: by default 0. For transfer entropy it is by default
-    the soonest that the source can act: 0 from the state to the inputs and from either to the
-    neurons, and otherwise 1."""
+    """How many steps after the source the target is taken. By default it is 0. For transfer
+    entropy, the default is the soonest that the source can act. That is 0 from the state to the
+    inputs, and from either of those to the neurons, and otherwise it is 1."""
     k: int | None = Field(None, ge=1, le=10_000)
-    """How many past values of the target, or of the only signal, are taken: by default 1."""
+    """How many past values of the target, or of the only signal, are taken. By default there is
+    1."""
     l: int | None = Field(None, ge=1, le=10_000)  # noqa: E741
-    """The same for the source of transfer entropy."""
+    """How many past values of the source are taken, for transfer entropy. By default there is 1."""
     delta: int | None = Field(None, ge=1)
-    """The steps between two of those values: by default 1."""
+    """How many steps lie between two of those past values. By default there is 1."""
     redundancy: Redundancy | None = None
-    """For a decomposition: `imin`, the default with plain counts, or `mmi`."""
+    """How a decomposition defines the information that both sources carry. It is `imin`, which is
+    the default with plain counts, or `mmi`."""
     estimator: EstimatorName = "discrete"
-    """A controller without noise has finite information only in bins, so the default counts."""
+    """How information is estimated from the samples. The default counts values in bins, because a
+    controller without noise has finite information only in bins."""
     bins: int = Field(2, ge=2)
-    """For counting, each channel is cut into so many equally full bins, unless it holds no more
-    than 32 different whole numbers."""
+    """For an estimator that counts, each channel is cut into this many equally full bins. A channel
+    that holds no more than 32 different whole numbers is not cut."""
     neighbours: int = Field(4, ge=1)
-    """For `ksg`, the neighbour whose distance sets the scale."""
+    """The estimator `ksg` measures the distance from each sample to a near neighbour. This says
+    which one, where 1 is the nearest."""
     exclude: int = Field(0, ge=0)
-    """For `ksg` over the episode, steps no further apart than this are not neighbours."""
+    """For `ksg` with all steps pooled, two steps that are no further apart than this do not count
+    as neighbours."""
     stepwise: bool = False
-    """Whether to estimate across the episodes at each of some steps, and take the mean, where the
-    default pools all steps. Giving `at` also asks for that."""
+    """By default all the steps of all the episodes are pooled. If this is true, the measure is
+    instead estimated across the episodes at each of some steps, and those values are averaged.
+    Giving `at` also asks for that."""
 
     @model_validator(mode="after")
     def _settings_suit_the_measure(self) -> Self:

@@ -30,19 +30,22 @@ _NO_CONTROL = {
 
 
 class MemoryLesion(Measure):
-    """A mean score of the intact controller, without its memory, and with a random lesion.
+    """Whether a controller uses its memory. It gives a mean score of the intact controller, of the
+    controller without its memory, and of the controller with a random lesion.
 
-    A network loses its delayed connections, and then as many at random. A brain begins each step
-    from its first state. No random lesion is comparable to that, so its `_random` is NaN.
+    A network loses its delayed connections, and for comparison as many connections at random. A
+    brain begins each step from its first state. No random lesion is comparable to that, so a
+    brain's `_random` is NaN.
     """
 
     suffixes = ("_intact", "_lesioned", "_random")
     results_version = 2
 
     score: str = ""
-    """Which of the task's scores; by default its first."""
+    """Which of the task's scores is compared. By default it is the first."""
     episodes: int | None = Field(None, ge=1)
-    """By default 100, or all the cases of a task that lists them."""
+    """How many episodes each version is tried on. By default there are 100, or all the cases of a
+    task that lists them."""
     controls: int = Field(10, ge=1)
     """How many random lesions are averaged."""
 

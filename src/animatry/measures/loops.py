@@ -48,13 +48,14 @@ def recurrent_parts(network: AnyController, without: Sequence[int] = ()) -> list
 
 
 class Loops(Measure):
-    """The number of simple cycles, and whether counting stopped at the limit."""
+    """The number of loops, which are paths that return to their first neuron without passing any
+    neuron twice. The column that ends in `_at_limit` is 1 if counting stopped at the limit."""
 
     suffixes = ("", "_at_limit")
     results_version = 2
 
     limit: int = Field(USUAL_LIMIT, ge=1, le=_MOST_LIMIT)
-    """Counting stops here, and the count is then a lower bound."""
+    """Counting stops at this many loops, and the count is then a lower bound."""
 
     def __call__(self, task: Task, networks: Pack, seed: Seed) -> NDArray[Any]:
         counts = np.array([count_loops(network, self.limit) for network in networks])

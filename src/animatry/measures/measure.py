@@ -25,8 +25,9 @@ class Measure(Settings, ABC):
     """Whether a built-in measure is tried on one controller before any run, as a user's is."""
 
     of: Literal["champions", "individuals", "generations", "lineage"] = "individuals"
-    """`champions`, `individuals` (champions and stored individuals), `generations` (those and
-    each generation's best) or `lineage` (champions and a line of descent)."""
+    """Which controllers are measured. Champions always are. `individuals` adds the best few of each
+    snapshot and of the last generation. `generations` adds those and each generation's best.
+    `lineage` adds the ancestors on a line of descent."""
 
     @classmethod
     def from_arguments(cls, **arguments: Any) -> Self:
@@ -43,6 +44,7 @@ class Measure(Settings, ABC):
         raise ValueError(rule)
 
     def columns(self, name: str) -> list[str]:
+        """The names of its columns in the tables, if the experiment calls the measure `name`."""
         return [name + suffix for suffix in self.suffixes]
 
     def check(self, task: Task) -> None:

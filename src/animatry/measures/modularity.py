@@ -18,16 +18,19 @@ _SWAPS_A_LINK = 10
 
 
 class Modularity(Measure):
-    """Q of the best division of the neurons that is found: the share of the links that lie within
-    modules, less what chance would give neurons with the same numbers of links in and out.
+    """How far the neurons fall into modules, which are groups with more links within than between
+    them.
 
-    With no links it is NaN, and a fitness reads 0. `controls` adds the column `modularity_random`.
+    The value is Q for the best division that is found: the share of the links that lie within
+    modules, minus the share that chance would give neurons with the same numbers of links in and
+    out. With no links it is NaN, and a fitness reads 0.
     """
 
     weighted: bool = False
     """Whether a link counts by the size of its weight. A fully connected brain needs this."""
     controls: int = Field(0, ge=0, le=10_000)
-    """How many random rewirings, which keep each neuron's links in and out, are averaged."""
+    """How many random rewirings are made for comparison. Each keeps every neuron's numbers of links
+    in and out. Their mean Q is the column `modularity_random`."""
 
     def columns(self, name: str) -> list[str]:
         return [name, *[f"{name}_random"] * (self.controls > 0)]

@@ -34,19 +34,22 @@ class Predictability(Measure):
     results_version = 2
 
     past: int = Field(4, ge=1, le=1000)
-    """The values from which the next is foretold. With it, they make a window."""
+    """How many past values the next is foretold from. Together with that next value, they make a
+    window."""
     hidden: int = Field(3, ge=1, le=1000)
-    """The predictor's hidden neurons."""
+    """The number of hidden neurons in the predictor, which is the small network that learns."""
     updates: int = Field(100_000, ge=1, le=100_000_000)
-    """Steps of online backpropagation, which cycle through the training windows."""
+    """How many steps of online backpropagation train the predictor. They cycle through the training
+    windows."""
     rate: float = Field(0.2, gt=0, le=100)
-    """Their learning rate."""
+    """The learning rate of those steps."""
     training: int = Field(3000, ge=1, le=10_000_000)
-    """The first so many windows train the predictor."""
+    """How many windows, from the first on, train the predictor."""
     testing: int = Field(1000, ge=1, le=10_000_000)
-    """The next so many test it. Where there are too few, they are shared in the same ratio."""
+    """How many of the windows that follow test it. If there are too few for both, they are shared
+    in the same ratio."""
     least_windows: int = Field(100, ge=3)
-    """With fewer windows than this, and than are asked for, the result is NaN."""
+    """The result is NaN if there are fewer windows than this, unless no more were asked for."""
     tolerance: float = Field(0.1, gt=0, le=1)
     """A prediction is right if it errs by less than this share of the tested values' range."""
     rescale: bool = True
@@ -56,8 +59,8 @@ class Predictability(Measure):
     """A unit has come to rest if its tested values span no more than this share of all its values.
     With 0, as in the paper, only a constant is left out, and a unit that settles scores about 0."""
     episodes: int | None = Field(None, ge=1, le=1_000_000)
-    """By default as many as give the windows if none ends early. A task that lists its cases
-    always runs them all."""
+    """How many episodes are recorded. By default there are enough to give all the windows, if none
+    ends early. A task that lists its cases always runs them all."""
 
     def check(self, task: Task) -> None:
         if task.duration <= self.past:

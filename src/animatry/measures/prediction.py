@@ -28,15 +28,18 @@ _TELLTALES = ("sensed", "squared_distance")  # any change to the senses or the t
 
 
 class Prediction(Measure):
-    """The share of steps on the true target, and the same under controls.
+    """Whether a reaching arm predicts its target. It gives the share of steps on the true target,
+    and the same share under controls that expose luck and searching.
 
-    `_decoy` is the share on the best of three decoys as far from the sensed position, behind it
-    and to each side. `_blind` takes the target's inputs from another attempt and `_numb` removes
-    touch. The rest halve or double the delay or the speed, or turn the headings by 22.5°, and are
-    NaN if a subclass is unmoved by that change, or refuses it.
+    `_decoy` is the share on the best of three decoys, which lie as far from the sensed position as
+    the true target does, behind it and to each side. For `_blind`, the target's inputs come from
+    another attempt. For `_numb`, touch is removed. Further columns halve or double the delay or the
+    speed, or turn the headings by 22.5°. Those are NaN if a subclass of the task ignores or refuses
+    the change.
 
-    `_advantage` is the lower 95% bound, without touch, of the share on target less twice the share
-    on a decoy or when blind, whichever is least. `_predictive` is 1 if that exceeds 0.01.
+    `_advantage` is taken without touch. It is the share on target minus twice the share on a decoy
+    or when blind, at the lower end of its 95% interval, for whichever of those controls makes it
+    least. `_predictive` is 1 if that exceeds 0.01.
     """
 
     results_version = 2
@@ -46,7 +49,7 @@ class Prediction(Measure):
     )
 
     episodes: int = Field(300, ge=30)
-    """Attempts under each control."""
+    """How many attempts are made under each control."""
 
     def check(self, task: Task) -> None:
         if not isinstance(task, Reaching):

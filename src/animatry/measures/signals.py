@@ -128,24 +128,28 @@ class OfSignals(Measure):
     rehearsed: ClassVar[bool] = True
 
     episodes: int | None = Field(None, ge=1, le=1_000_000)
-    """How many make the test run: by default all of a task's cases, or else 20, or step by step
-    500."""
+    """How many episodes make the test run. By default a task that lists its cases runs them all.
+    Any other runs 20, or 500 if the measure is taken step by step."""
     steps: int | None = Field(None, ge=1)
-    """The length of the test run, if not the task's."""
+    """The length of the test run, if it is not to be the task's own."""
     moments: int = Field(10, ge=1, le=10_000)
-    """Step by step, the most steps that are taken. They are evenly spaced."""
+    """If the measure is taken step by step, it is taken at no more than this many evenly spaced
+    steps."""
     at: tuple[int, ...] = Field((), max_length=10_000)
-    """Steps to take instead, counting from 0. Each gets a column, such as `_at_35`."""
+    """The steps at which to take it instead, counting from 0. Each gets a column of its own, such
+    as `_at_35`."""
     clone: int = Field(0, ge=0)
-    """Whose neurons are taken, if the task has several bodies."""
+    """Which clone's neurons are recorded, if the task has several, counting from 0."""
     margin: float = Field(1e-6, ge=0)
-    """A signal that varies by no more than this is constant."""
+    """A signal that varies by no more than this counts as constant."""
     surrogates: int = Field(19, ge=1, le=100_000)
-    """How many make the baseline."""
+    """How many surrogates make the baseline. Each is a rearranged copy of the recording, which
+    shows what chance alone would give."""
     hours: float = Field(0.02, gt=0)
-    """A value that is expected to take more CPU time for one controller is not computed."""
+    """A value is not computed if it is expected to take more than this many hours of CPU time for
+    one controller."""
     gigabytes: float = Field(GIGABYTES, gt=0)
-    """The same for memory."""
+    """A value is not computed if it is expected to take more memory than this."""
 
     @property
     def _by_step(self) -> bool:

@@ -52,14 +52,17 @@ class CausalStructure(Measure):
     rehearsed: ClassVar[bool] = True
 
     counts: Literal["visits", "transitions"] = "visits"
-    """The three counts are weighted by `visits`, as Φ and Σφ always are, or are plain means over
-    the distinct `transitions`."""
+    """How the two numbers of concepts and the size of the complex are averaged. With `visits`, each
+    state counts as often as it is met, as it always does for Φ and Σφ. With `transitions`, each
+    distinct transition counts once."""
     episodes: int | None = Field(None, ge=1, le=100_000)
-    """How many make the test run. By default all the task's cases, or else 100."""
+    """How many episodes make the test run. By default there are 100, or all the cases of a task
+    that lists them."""
     hours: float = Field(HOURS, gt=0)
-    """A brain that is expected to take more CPU time than this is marked as not computed."""
+    """Nothing is computed for a brain that is expected to take more than this many hours of CPU
+    time."""
     gigabytes: float = Field(GIGABYTES, gt=0)
-    """So is one that is expected to take more memory than this."""
+    """Nothing is computed for a brain that is expected to take more memory than this."""
 
     def _episodes(self, task: Task) -> range:
         return range(self.episodes or task.cases or _EPISODES)

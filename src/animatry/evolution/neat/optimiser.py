@@ -40,7 +40,7 @@ class Neat(NeatSettings):
 
     def _bytes(self, problem: Problem) -> int:
         each = _COPIES * self._genome_bytes(problem) + network_bytes(*self._likely_size(problem))
-        return self.evaluated(None, problem.noisy, problem.selection) * each
+        return self.evaluated(problem.noisy, problem.selection) * each
 
     def _check(self, problem: Problem) -> None:
         require_fit(minimal(problem, self.max_connections), Breeder(self, problem).rules, FIRST)

@@ -76,13 +76,16 @@ class Speciation(Breeding):
             genomes = self._topologies.afresh(rng)
             self._bred = Species.of(genomes, neat, self._species.founded), era.following()
             return Brood.founding(genomes, first_id)
-        plan = self._succession.plan(told, self._order, self._species, first_id, rng)
+        lineup = self._succession.lineup(told, self._order, self._species, first_id, rng)
         genomes = self._topologies.vary(
-            told.genomes, plan.mothers, plan.fathers, rng, plan.survivors
+            told.genomes, lineup.mothers, lineup.fathers, rng, lineup.survivors
         )
-        parents = told.genomes, plan.champions
-        self._bred = plan.species.admit(genomes, plan.mothers, plan.survivors, *parents, neat), era
-        return Brood(genomes, plan.ids, plan.parents)
+        parents = told.genomes, lineup.champions
+        self._bred = (
+            lineup.species.admit(genomes, lineup.mothers, lineup.survivors, *parents, neat),
+            era,
+        )
+        return Brood(genomes, lineup.ids, lineup.parents)
 
     def select(self, told: Members, generation: int, rng: Generator) -> None:
         if self._bred[1].restarts > self._era.restarts:

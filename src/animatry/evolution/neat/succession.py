@@ -18,7 +18,7 @@ _PRESSURE = 4  # the power of its rank by which a genome earns offspring for its
 _NONE = np.zeros(0, np.int64)
 
 
-class Plan(NamedTuple):
+class Lineup(NamedTuple):
     """The next generation, as places in this one: the survivors, and then the offspring."""
 
     mothers: Indices
@@ -42,9 +42,9 @@ class Succession:
         places = max(1, portion(neat.survival, size))
         self._rules = neat.stagnation, neat.elite_species, neat.survival, places
 
-    def plan(
+    def lineup(
         self, told: Members, order: Indices, species: Species, first_id: int, rng: Generator
-    ) -> Plan:
+    ) -> Lineup:
         """`order` has the genomes from the best down. They are listed from the oldest."""
         labels, record, stale = species.labels, species.record.copy(), species.stale.copy()
         if self._by_species:
@@ -64,7 +64,7 @@ class Succession:
             merit.argsort(kind="stable"), crossed, told.ids, told.parents, first_id, boxed(rng),
         )  # fmt: skip
         updated = Species(labels, species.ids, record, stale, *species[4:])
-        return Plan(*offspring, len(survivors), champions, updated)
+        return Lineup(*offspring, len(survivors), champions, updated)
 
 
 def _positive(fitness: Floats) -> Floats:

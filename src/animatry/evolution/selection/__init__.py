@@ -9,6 +9,7 @@ from animatry.evolution.selection.simple import AtRandom, ByFitness
 SELECTIONS: dict[str, type[Selection]] = {
     kind.name: kind for kind in (ByFitness, Pareto, Novelty, MapElites, AtRandom)
 }
+"""The selections, by their names in an experiment."""
 
 __all__ = [
     "SELECTIONS",

@@ -75,9 +75,12 @@ class Selection(Settings, ABC):
     """What a search selects for."""
 
     name: ClassVar[str]
+    """What an experiment's file calls it."""
     results_version: ClassVar[int] = 2  # a generation's best is one of that generation
     needs_objectives: ClassVar[bool] = False
+    """Whether `tell` must be given objectives."""
     needs_behaviour: ClassVar[bool] = False
+    """Whether `tell` must be given a behaviour."""
     keeps: ClassVar[bool] = False
     """Whether it keeps genomes of its own, and chooses the parents from them."""
 
@@ -100,7 +103,8 @@ class Selection(Settings, ABC):
 
     @abstractmethod
     def selector(self, population: int, traits: int, noisy: bool) -> Selector | None:
-        """None leaves the fitness as it is."""
+        """The part of a search that applies this selection, or None to leave the fitness as it
+        is."""
 
 
 def with_worst(merit: Floats, defined: Indices, count: int) -> Floats:

@@ -17,26 +17,31 @@ Count = Annotated[int, Field(ge=1, le=_MOST_CELLS)]
 
 
 class MapElites(Selection):
-    """Keeps the fittest controller in each cell of behaviour space, and breeds from them all."""
+    """Divides the space of behaviours into cells, keeps the fittest controller of each cell, and
+    breeds from them all."""
 
     name: ClassVar[str] = "map-elites"
     needs_behaviour: ClassVar[bool] = True
     keeps: ClassVar[bool] = True
 
     ranges: tuple[tuple[float, ...], ...] = ()
-    """A [low, high] for each behaviour. Values beyond it go to the cells at its edge. A range that
-    is left out, or is [], grows to hold whatever is found."""
+    """The values that the cells cover, as a [low, high] for each behaviour. A value beyond its
+    range goes to the cell at the edge. A range that is left out, or is [], grows to hold whatever
+    is found."""
     cells: Count | tuple[Count, ...] | None = None
-    """Along every axis of the grid, or along each. By default there are 50 for one behaviour, 32
-    for two and 10 for three. More behaviours get 1,000 centroids."""
+    """The number of cells along each axis of the grid: one number for all the axes, or a list. By
+    default there are 50 for one behaviour, 32 for two and 10 for three. With more behaviours, the
+    default is 1,000 `centroids`."""
     centroids: int | None = Field(None, ge=1, le=20_000)
-    """In place of a grid, so many cells around evenly spread points."""
+    """If this is given, there is no grid. There are this many cells instead, each around one of a
+    set of evenly spread points."""
     floor: float | None = None
-    """The fitness of an empty cell, from which the QD score counts and CMA-MAE's thresholds rise.
-    By default it follows the lowest fitness found."""
+    """The fitness that an empty cell is taken to have. The quality-diversity score counts from it,
+    and the thresholds of CMA-MAE rise from it. By default it follows the lowest fitness found."""
     learning_rate: float = Field(0.1, gt=0, le=1)
-    """For CMA-ES and other strategies: the share of the way by which a cell's threshold moves to a
-    fitness that passes it. Higher explores sooner, and lower polishes longer."""
+    """With `cma` and other strategies, each cell has a threshold that samples try to pass. When a
+    fitness passes it, the threshold moves this share of the way to that fitness. A higher rate
+    explores sooner, and a lower one refines each cell for longer."""
 
     @model_validator(mode="after")
     def _sound(self) -> Self:

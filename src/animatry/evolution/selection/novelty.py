@@ -15,39 +15,41 @@ _ROUNDING = 1e-12  # a spread that is a smaller share of the values is no variat
 
 
 class Novelty(Selection):
-    """The mean distance to the nearest behaviours, in the generation and in an archive of earlier
-    ones, takes the place of fitness."""
+    """Selects for doing something new. In place of its fitness, a controller is judged by the mean
+    distance from its behaviour to the nearest others, in its generation and in an archive of
+    earlier ones."""
 
     name: ClassVar[str] = "novelty"
     needs_behaviour: ClassVar[bool] = True
 
     neighbours: int = Field(15, ge=1, le=10_000)
-    """How many of the nearest count."""
+    """How many of the nearest behaviours are averaged."""
     itself: bool = False
     """Whether a controller is one of its own neighbours, at a distance of 0."""
     distance: Literal["euclidean", "squared", "absolute"] = "euclidean"
-    """Between two behaviours. `absolute` is the mean absolute difference."""
+    """How the distance between two behaviours is measured. `squared` is the square of the Euclidean
+    distance, and `absolute` is the mean absolute difference."""
     normalise: bool = True
     """Whether each behaviour is first divided by its standard deviation in the archive and the
     generation, so that its unit does not matter."""
     entries: int = Field(6, ge=0)
-    """How many of each generation, drawn at random, enter the archive, if there is no
-    `threshold`."""
+    """How many behaviours of each generation, drawn at random, enter the archive. This does not
+    apply if there is a `threshold`."""
     capacity: int = Field(5000, ge=1, le=10_000_000)
-    """A larger archive forgets behaviours at random."""
+    """The most behaviours that the archive holds. Beyond that, it forgets some at random."""
     threshold: float | None = Field(None, gt=0)
-    """If given, each behaviour in turn enters the archive if all those there are further from it
-    than a threshold, which starts at this and then adapts."""
+    """If this is given, entry to the archive is not random. Each behaviour in turn enters if all
+    those there are further from it than a threshold, which starts at this value and then adapts."""
     raise_above: int = Field(4, ge=0)
     """The threshold rises after a generation with more entries than this."""
     raise_by: float = Field(0.2, ge=0, le=10)
-    """The share by which it rises."""
+    """The share of its value by which the threshold rises."""
     lower_after: int = Field(10, ge=1)
-    """The threshold falls after so many generations in a row with no entry."""
+    """The threshold falls after this many generations in a row with no entry."""
     lower_by: float = Field(0.05, ge=0, lt=1)
-    """The share by which it falls."""
+    """The share of its value by which the threshold falls."""
     least_threshold: float = Field(0.0, ge=0)
-    """It falls no lower than this."""
+    """The threshold falls no lower than this."""
 
     def selector(self, population: int, traits: int, noisy: bool) -> Selector:
         return NoveltyArchive(self, traits)

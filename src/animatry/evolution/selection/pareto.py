@@ -13,15 +13,18 @@ _MOST_FOR_HYPERVOLUME = 3  # objectives: beyond them it costs more than a genera
 
 
 class Pareto(Selection):
-    """NSGA-II: the best of parents and offspring live on, by front and then by spacing."""
+    """Selects for several objectives at once, by the algorithm NSGA-II. The best of the parents and
+    offspring together live on: first those on earlier fronts, and within a front those that are
+    furthest from their neighbours."""
 
     name: ClassVar[str] = "pareto"
     needs_objectives: ClassVar[bool] = True
     keeps: ClassVar[bool] = True
 
     reference: tuple[float, ...] = ()
-    """The worst value of each objective that is still of interest. If it is given, the front's
-    hypervolume beyond it is logged, for two or three objectives."""
+    """The worst value of each objective that is still of interest. If it is given for two or three
+    objectives, the log has the front's hypervolume, which is the area or volume between this point
+    and the front."""
 
     def check(self, objectives: int, behaviours: int) -> None:
         super().check(objectives, behaviours)

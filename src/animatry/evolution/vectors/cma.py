@@ -30,16 +30,18 @@ class Cma(Strategy):
     name: ClassVar[str] = "cma"
 
     population: int = Field(32, ge=4, le=10_000)
-    """Samples in each generation, beside which the mean is evaluated. More of them cope better
-    with noise and local optima."""
+    """The number of samples in each generation. The mean is evaluated too. More samples cope better
+    with noise and with local optima."""
     sigma: float = Field(0.5, gt=0, le=100)
-    """The first standard deviation of each gene, around 0 or around a saved controller."""
+    """The standard deviation of each gene in the first generation, around 0 or around a saved
+    controller."""
     covariance: Literal["auto", "full", "diagonal"] = "auto"
-    """`full` learns how genes interact, at a cost cubic in their number; `diagonal` is linear.
-    `auto` is `full` up to 128 genes."""
+    """What is learnt of the Gaussian's shape. `full` learns how genes interact, at a cost that
+    grows with the cube of their number. `diagonal` learns only each gene's own scale, at a cost in
+    proportion to their number. `auto` is `full` for up to 128 genes."""
     batch: int = Field(36, ge=4, le=10_000)
-    """Under `map-elites` or `pareto`, the population is shared among as many Gaussians as can each
-    have so many samples."""
+    """Under `map-elites` or `pareto`, the population is shared among several Gaussians. There are
+    as many as can each have this many samples."""
 
     def begin(self, start: Floats, rng: Generator) -> dict[str, Any]:
         covariance = np.eye(len(start)) if self._is_full(len(start)) else np.ones(len(start))

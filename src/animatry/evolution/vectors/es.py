@@ -20,13 +20,16 @@ class Es(Strategy):
     name: ClassVar[str] = "es"
 
     population: int = Field(64, ge=2, le=1_000_000)
-    """Samples in each generation, in mirrored pairs. The mean is evaluated too."""
+    """The number of samples in each generation. They come in pairs, on opposite sides of the mean.
+    The mean is evaluated too."""
     sigma: float = Field(0.1, gt=0, le=100)
     """The standard deviation of each gene around the mean."""
     learning_rate: float = Field(0.05, gt=0, le=100)
-    """About the most that a gene of the mean moves in a generation."""
+    """How fast the mean moves. Each of its genes moves by at most about this much in a
+    generation."""
     weight_decay: float = Field(0.005, ge=0, le=1)
-    """The pull of each gene towards 0, as a share of its value that is taken off the gradient."""
+    """How strongly each gene is pulled towards 0. This share of its value is taken off the
+    gradient."""
 
     def begin(self, start: Floats, rng: Generator) -> dict[str, Any]:
         return {"mean": start, "momentum": 0 * start, "power": 0 * start, "steps": 0}

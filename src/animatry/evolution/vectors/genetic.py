@@ -19,45 +19,51 @@ from animatry.evolution.vectors.slots import contest, vary_copies
 
 
 class Genetic(Optimiser):
-    """Each genome holds a slot until a varied copy beats it. σ follows the one-fifth rule.
+    """A genetic algorithm in which each genome holds a slot until a varied copy of it does better.
 
-    Under `pareto` or `map-elites` the selection chooses the parents, and only `population`,
-    `mutated`, `sigma_max`, `initial_weight`, `weight_limit`, `mating` and `decades` apply.
+    The size of mutations, σ, follows the one-fifth rule: it grows while many copies succeed, and
+    otherwise shrinks. Under `pareto` or `map-elites` the selection chooses the parents, and only
+    `population`, `mutated`, `sigma_max`, `initial_weight`, `weight_limit`, `mating` and `decades`
+    apply.
     """
 
     name: ClassVar[str] = "ga"
 
     population: int = Field(100, ge=4, le=1_000_000)
-    """Slots. With noisy fitness or novelty a generation has twice as many controllers: each slot
-    and its copy."""
+    """The number of slots. With a noisy fitness or with novelty, a generation has twice as many
+    controllers, because each slot is evaluated again beside its copy."""
     parents: float = Field(0.25, gt=0, le=0.5)
-    """The share of the slots, from the best down, that may be parents (at least two)."""
+    """The share of the slots, from the best down, that may be the parents of a child. There are at
+    least two."""
     children: float = Field(0.1, ge=0, le=0.5)
-    """The share of the copies, drawn from the other slots, that are children of two parents."""
+    """The share of all the copies that are replaced by a child of two parents. They are drawn from
+    the slots that cannot be parents."""
     mutated: float = Field(0.1, gt=0, le=1)
-    """The share of each copy's genes that get Gaussian noise (at least one)."""
+    """The share of each copy's genes that get Gaussian noise. At least one gene does."""
     sigma_max: float = Field(1.0, gt=0, le=100)
-    """The noise's first and largest standard deviation, σ."""
+    """The first and largest standard deviation of that noise, σ."""
     sigma_min: float = Field(0.1, gt=0, le=100)
-    """The smallest σ."""
+    """The smallest value to which σ can fall."""
     sigma_step: float = Field(0.01, ge=0, le=100)
     """How much σ rises or falls after each generation."""
     sigma_reset: int = Field(200, ge=0)
-    """σ returns to `sigma_max` after every so many generations; 0 for never."""
+    """σ returns to `sigma_max` once in this many generations. With 0, it never does."""
     success: float = Field(0.2, ge=0, le=1)
     """σ rises if more than this share of the copies take their slots, and otherwise falls."""
     initial_weight: float = Field(1.0, gt=0, le=100)
-    """The first genes are uniform between minus and plus this."""
+    """The first genes are drawn evenly between minus and plus this value."""
     weight_limit: float | None = Field(None, gt=0)
-    """If given, a varied copy's genes are clipped to within this of 0."""
+    """If this is given, the genes of a varied copy are clipped to within this of 0."""
     forced_children: bool = False
-    """Whether a child takes its slot even if it is no fitter."""
+    """Whether a child of two parents takes its slot even if it is no fitter than the genome
+    there."""
     mating: Literal["auto", "line", "binary"] = "auto"
-    """How two parents are crossed under `pareto` or `map-elites`: along the line through them,
-    or by simulated binary crossover. `auto` is `binary` for `pareto`, and otherwise `line`."""
+    """How two parents are crossed under `pareto` or `map-elites`. With `line`, the child lies on
+    the line through them. `binary` is simulated binary crossover, in which each gene ends near one
+    parent's. `auto` is `binary` under `pareto`, and otherwise `line`."""
     decades: float = Field(1.5, ge=0, le=10)
-    """Under `pareto` or `map-elites`, each offspring's σ is log-uniform over this many powers of
-    ten below `sigma_max`."""
+    """Under `pareto` or `map-elites`, each offspring draws its own σ, evenly on a logarithmic
+    scale, from this many powers of ten below `sigma_max`."""
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:

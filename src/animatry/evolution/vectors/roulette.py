@@ -25,7 +25,7 @@ class Roulette(Strategy):
     mutated: float = Field(0.2, ge=0, le=1)
     """The chance that each gene changes."""
     step: float = Field(0.3, ge=0, le=1000)
-    """The most by which it changes."""
+    """The most by which a gene changes in one mutation."""
 
     def begin(self, start: Floats, rng: Generator) -> dict[str, Any]:
         genomes = start + rng.triangular(-1, 0, 1, (self.population, len(start)))

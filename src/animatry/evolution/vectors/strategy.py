@@ -21,7 +21,7 @@ class Strategy(Sampler, Optimiser):
     name = "strategy"
 
     population: int = Field(50, ge=1, le=1_000_000)
-    """Genomes that it proposes in each generation."""
+    """The number of genomes that it proposes in each generation."""
 
     def _samplers(self, selection: Selection) -> list["Strategy"]:
         """Among which the population is shared."""

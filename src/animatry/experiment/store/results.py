@@ -107,6 +107,7 @@ class Results:
 
     @cached_property
     def manifest(self) -> Manifest:
+        """What the folder records of its experiment: every setting, and which runs are finished."""
         first, *others = (folder.manifest for folder in self._folders.values())
         if "" in self._folders:
             return first
@@ -124,10 +125,12 @@ class Results:
 
     @property
     def name(self) -> str:
+        """The experiment's name."""
         return self.manifest.header.name
 
     @property
     def conditions(self) -> list[str]:
+        """The names of its conditions, in their order."""
         return list(self._places)
 
     @property

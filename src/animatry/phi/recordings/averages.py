@@ -14,6 +14,7 @@ from animatry.phi.quantities import named
 from animatry.phi.recordings.transitions import Estimate
 from animatry.phi.substrate import Units, system
 from animatry.phi.tpms import Floats, value_table
+from animatry.result import number
 
 
 class TimeAverage(NamedTuple):
@@ -28,6 +29,10 @@ class TimeAverage(NamedTuple):
     measure: str
     phi: float
     per_state: Floats
+
+    def __repr__(self) -> str:
+        states = np.count_nonzero(~np.isnan(self.per_state))
+        return f"Mean {self.measure} over time: {number(self.phi)} (states: {states:,})"
 
 
 def time_average(

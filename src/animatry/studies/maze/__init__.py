@@ -32,11 +32,14 @@ class MazeStudy(Study):
     )
 
     least_generations: int = Field(1000, ge=1)
-    """With fewer than make the paper's 500,000 evaluations, every verdict is inconclusive."""
+    """With fewer generations than this, every verdict is inconclusive. The default makes the
+    paper's 500,000 evaluations."""
     nearly_all: float = Field(0.8, gt=0, lt=1)
-    """Nearly every run is more than this share. The paper's 39 of 40 have a lower bound of 0.87."""
+    """"Nearly every run" means more than this share of the runs. The interval of the paper's 39 of
+    40 has a lower end of 0.87."""
     margin: float = Field(0.25, gt=0, lt=1)
-    """A search is no better than another if it solves less than this share more of its runs."""
+    """One search is no better than another if the share of runs that it solves is higher by less
+    than this."""
 
     def unmet(self, settings: Mapping[str, Any]) -> str:
         if settings["optimiser.name"] != "neat":

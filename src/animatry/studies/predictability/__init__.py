@@ -27,17 +27,22 @@ class PredictabilityStudy(Study):
     )
 
     least_generations: int = Field(50_000, ge=1)
-    """With a lower limit than the authors', every verdict is inconclusive."""
+    """If runs are allowed fewer generations than this, every verdict is inconclusive. The default
+    is the authors' limit."""
     harder_start: tuple[float, float] = (0.04, 0.03)
-    """The pole's lean in the test, in radians. This is the one in the authors' program."""
+    """How far the pole leans on each axis at the start of the test, in radians. The default is the
+    start in the authors' program."""
     other_start: tuple[float, float] = (0.07, 0.04)
-    """A second test, which is shown and decides nothing. It may be the paper's."""
+    """The start of a second test, which is shown but decides no verdict. It may be the one that the
+    paper used."""
     fallen_degrees: float = Field(90.0, gt=0, le=90)
-    """The lean that ends a test."""
+    """A test ends when the pole leans by this many degrees."""
     wide: float = Field(10.0, gt=0)
-    """ISP varies widely if its standard deviation is above so many percentage points."""
+    """Internal state predictability (ISP) varies widely if its standard deviation is above this
+    many percentage points."""
     group: int = Field(10, ge=1)
-    """How many of the highest and of the lowest ISP are compared beside the verdict."""
+    """This many controllers with the highest ISP are compared with as many with the lowest. The
+    comparison is shown beside the verdict, and does not decide it."""
 
     def unmet(self, settings: Mapping[str, Any]) -> str:
         found = settings.get("measures.isp.name") == "predictability"

@@ -60,15 +60,17 @@ class ReachingStudy(Study):
     )
 
     least_generations: int = Field(150, ge=1)
-    """With fewer than the paper's, every verdict is inconclusive."""
+    """With fewer generations than this, every verdict is inconclusive. The default is the paper's
+    number."""
     tested_run: int = Field(0, ge=0)
-    """The run whose champion takes the paper's test; if that is missing, the first complete one."""
+    """The paper tests one champion of each condition. This is the run whose champion takes that
+    test. If it is missing, the first complete run is used."""
     tests: int = Field(31, ge=2, le=10_000)
-    """How many times it is tested on 100 attempts."""
+    """How many times that champion is tested, on 100 attempts each time."""
     success: Literal["5_hit", "1_hit", "on_target"] = "5_hit"
     """The score that loops are correlated with."""
     margin: float = Field(10.0, gt=0)
-    """The largest effect on 1_hit, in attempts of 100, that counts as none."""
+    """An effect on 1_hit counts as none if it is no larger than this many attempts in 100."""
 
     def judge(self, results: Results) -> list[Claim]:
         return self._judge(Evidence(results))

@@ -57,22 +57,28 @@ class VehiclesStudy(Study):
     )
 
     least_generations: int = Field(1001, ge=1)
-    """With fewer than the paper's, every verdict is inconclusive."""
+    """With fewer generations than this, every verdict is inconclusive. The default is the paper's
+    number."""
     regress_on: Regressor = "generation"
-    """What Φ's regression line is fitted to: the generation, or its `order` among those stored."""
+    """What Φ's regression line is fitted to. It is either the number of the `generation`, or its
+    `order` among the stored generations."""
     perplexity: float = Field(30.0, gt=0)
-    """Of t-SNE. It is lowered if there are too few individuals."""
+    """The perplexity of t-SNE, the method that draws the genomes in a plane for Fig. 6. It is about
+    how many neighbours each point has, and is lowered if there are too few individuals."""
     linkage: Literal["ward", "average", "complete", "single"] = "ward"
-    """Of the three agglomerative clusters of Φ."""
+    """How the distance between two clusters is measured, when the values of Φ are merged into three
+    clusters for Fig. 6."""
     sampled_type: Literal["2A", "2B", "3A", "3B"] = "2B"
-    """The vehicle whose individuals Fig. 7 shows."""
+    """The type of vehicle whose individuals Fig. 7 shows."""
     level_margin: float = Field(0.05, gt=0)
-    """Fitness is level if less than this share of the fall in log error is still to come."""
+    """Fitness has levelled off if less than this share of the fall in the logarithm of the error is
+    still to come."""
     type_margin: float = Field(0.05, gt=0)
-    """Types are alike if they explain less than this share of the variance of ranks in Φ. The
-    least that the paper calls a difference is 0.051."""
+    """The types are alike if they explain less than this share of the variance of the ranks in Φ.
+    The least share that the paper calls a difference is 0.051."""
     high_phi: float = Field(1.2, gt=0)
-    """A Φ is high from here. The paper's means are mostly below 1, and its late high is 1.446."""
+    """A Φ of this or more counts as high. The paper's means are mostly below 1, and its example of
+    a high Φ in a late generation is 1.446."""
 
     def unmet(self, settings: Mapping[str, Any]) -> str:
         fixed = settings["optimiser.name"] != "neat" and settings["controller.recurrent"]
