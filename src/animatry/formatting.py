@@ -1,7 +1,7 @@
 """Numbers and text as people read them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 
 def brief(value: float) -> str:
@@ -19,6 +19,11 @@ def spread(count: int, most: int) -> list[int]:
     """Which of `count` things to show: at most so many, evenly from the first to the last."""
     shown = min(count, most)
     return [round(i * (count - 1) / max(shown - 1, 1)) for i in range(shown)]
+
+
+def abridged(names: Sequence[str], most: int) -> str:
+    """A list of names. If there are more than `most`, it has only the first few and the last."""
+    return ", ".join(names if len(names) <= most else (*names[:3], "...", names[-1]))
 
 
 def spreadsheet_cell(value: object) -> object:

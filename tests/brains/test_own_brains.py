@@ -207,6 +207,27 @@ def test_padding_that_would_change_the_outputs_is_refused():
         evaluate(Listen(steps=1), unequal)
 
 
+def test_brains_that_differ_only_in_a_private_attribute_are_run_apart():
+    class Steady(Brain):
+        _level: float = 0.0
+
+        def step(self, g, s, x):
+            return self._level, 0.0
+
+    low, high = Steady(), Steady()
+    low._level, high._level = 1.0, 3.0
+    assert evaluate(Listen(steps=1), [low, high], episodes=1)["total"].tolist() == [[1], [3]]
+
+
+def test_a_cohort_is_taken_from_by_a_mask_and_made_only_of_its_kind():
+    many = Leaky().random(2, 2, 3)
+    assert list(many.take(np.array([False, False, True]))) == list(many.take([-1])) == [many[2]]
+    with pytest.raises(ValueError, match="no controllers"):
+        Cohort.of([])
+    with pytest.raises(TypeError, match="not Network"):
+        Cohort.of([Network.build(2, 2)])
+
+
 def test_a_file_takes_only_the_brain_that_it_was_saved_with(tmp_path):
     Leaky(hidden=2).random(2, 1)[0].save(path := tmp_path / "one.json")
     assert read_controller(path, Leaky).brain == Leaky(hidden=2)

@@ -81,6 +81,8 @@ def test_a_population_gives_back_its_networks():
     assert list(population) == networks
     assert list(population.take([2, 2, 1])) == [networks[2], networks[2], networks[1]]
     assert list(Population.join([population[3:], population[:1]])) == [networks[3], networks[0]]
+    for index, places in ([-2], [2]), ([-1, 0], [3, 0]), (population.hidden > 1, [0, 2]), ([], []):
+        assert list(population.take(index)) == [networks[i] for i in places]
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from animatry import Network, Task
 from animatry.brains.network import Population
 from animatry.engine import TaskError, draw, evaluation_bytes
 from animatry.engine.checks import rehearse
-from animatry.engine.fitness import Terms, fitness_of
+from animatry.engine.fitness import Terms, fitness_of, require_finite
 from animatry.tasks import Vehicle, Xor
 
 IDLE = Network.build(1, 1)
@@ -75,7 +75,14 @@ def test_a_formula_that_cannot_mean_what_it_says_is_refused(formula, told):
         fitness_of(formula, Terms(Plain(), Population.of([IDLE]), {"y": np.ones((1, 3))}))
 
 
-def test_a_factor_has_a_value_for_each_network():
+def test_an_undefined_score_is_named_beside_a_factor_that_is_one_number():
+    task = having(factors=lambda self, scores: {"scale": 2.0})()
+    terms = Terms(task, Population.of([IDLE] * 2), {"y": np.array([[1, 2], [3, np.nan]])})
+    with pytest.raises(ValueError, match="genome 1 has fitness nan: its y is nan in episode 1"):
+        require_finite(fitness_of(lambda t: t["scale"] * t["y"], terms), terms)
+
+
+def test_a_factor_has_a_value_for_each_controller():
     with pytest.raises(TaskError, match="the factor 'both' has shape"):
         rehearse(having(factors=lambda self, scores: {"both": scores["y"][:, :2]})())
 

@@ -24,7 +24,7 @@ class Everything(Task):
         return {"x": rng.normal(size=episodes), "wind": wind, "effort": 0, "done": False}
 
     def sense(self, s):
-        return s.delayed(s.x, 3), s.normal(), s.wind
+        return s.delayed(s.x, np.int64(3)), s.normal(), s.wind
 
     def act(self, s, outputs):
         before = s.x

@@ -137,9 +137,11 @@ class Architecture:
         return outputs * scale + (onto[0] - low * scale)
 
     @cached_property
-    def borrowed(self) -> tuple[int, ...]:
-        """The identities of the settings that are code, which JSON cannot tell apart."""
-        return tuple(id(x) for x in vars(self.code).values() if callable(x)) if self.code else ()
+    def identity(self) -> tuple[Any, ...]:
+        """Equal for architectures whose controllers can share a cohort."""
+        # JSON cannot tell apart the settings that are code.
+        code = [id(x) for x in vars(self.code).values() if callable(x)] if self.code else []
+        return type(self.code), code, self.to_json()
 
     def to_json(self) -> dict[str, Any]:
         """Genes and units are lists, since their order matters and a tool may sort keys."""
@@ -178,10 +180,7 @@ class Architecture:
         return found
 
     def same_as(self, other: "Architecture") -> bool:
-        return self is other or (
-            (type(self.code), self.borrowed) == (type(other.code), other.borrowed)
-            and self.to_json() == other.to_json()
-        )
+        return self is other or self.identity == other.identity
 
 
 def as_developing(genes: Mapping[str, Gene | Bytes], values: Arrays) -> Genes:

@@ -24,6 +24,7 @@ class Brain(Blueprint):
     """
 
     def architecture(self, inputs: int, outputs: int) -> Architecture:
+        """The shapes of its genes and units, for a task with so many inputs and outputs."""
         return Architecture.of(self, inputs, outputs)
 
     def draws_noise(self, inputs: int, outputs: int) -> bool:

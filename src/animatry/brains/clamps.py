@@ -1,17 +1,39 @@
-"""Hold some of a traced brain's neurons at given values, wherever its step computes them."""
+"""Hold some of a controller's neurons at given values, wherever its step computes them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from animatry.formatting import abridged
 from animatry.lanes.replay import replay
 from animatry.lanes.state import is_flag
 from animatry.lanes.trace import Graph, Lanes
 
 Neurons = NDArray[np.intp]
 """The number of the neuron that each entry of a value is."""
+
+
+def by_neuron(given: Mapping[Any, float], units: Sequence[str], neurons: int) -> dict[int, float]:
+    """Clamps by neuron number, from clamps by number, by a unit's name or by a field's."""
+    first, found = neurons - len(units), dict[int, float]()
+    for key, value in given.items():
+        if isinstance(key, str):
+            chosen = [first + i for i, n in enumerate(units) if key in (n, n.partition("[")[0])]
+        else:
+            chosen = [int(key)] if isinstance(key, int | np.integer) and 0 <= key < neurons else []
+        if not chosen:
+            names = abridged(units, 8)
+            raise ValueError(
+                f"there is no neuron {key!r}. Give a number from 0 to {neurons - 1}, counting the "
+                f"inputs and outputs first, or the name of a unit ({names or 'it has none'})"
+            )
+        values = np.asarray(value, float).ravel()
+        if len(values) not in (1, len(chosen)) or not np.isfinite(values).all():
+            raise ValueError(f"{key!r} must be held at a finite number, not at {value!r}")
+        found.update(zip(chosen, np.resize(values, len(chosen)).tolist(), strict=True))
+    return found
 
 
 class Clamps:

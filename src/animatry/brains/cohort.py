@@ -24,9 +24,15 @@ class Cohort(Genotypes, Sequence[Phenotype]):
 
     @classmethod
     def of(cls, controllers: Iterable[Phenotype]) -> "Cohort":
+        """Pack some controllers, which must have one architecture."""
         if isinstance(controllers, Cohort):
             return controllers
-        return cls.join([controller.packed() for controller in controllers])
+        members = list(controllers)
+        if strays := [type(m).__name__ for m in members if not isinstance(m, Phenotype)]:
+            raise TypeError(f"expected controllers of a brain, not {strays[0]}")
+        if not members:
+            raise ValueError("no controllers were given")
+        return cls.join([member.packed() for member in members])
 
     @classmethod
     def at(cls, architecture: Architecture, coordinates: NDArray[np.float64]) -> "Cohort":
@@ -56,7 +62,7 @@ class Cohort(Genotypes, Sequence[Phenotype]):
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], prefix: str = "") -> "Cohort":
-        """Without their brain's code."""
+        """The cohort that `to_arrays` stored, without its brain's code."""
         form = Architecture.from_json(json.loads(str(arrays[prefix + "architecture"])))
         genomes, start, counted = (arrays[prefix + n] for n in ("genomes", "start", "connections"))
         sizes = np.diff(start)
@@ -67,6 +73,7 @@ class Cohort(Genotypes, Sequence[Phenotype]):
         return cls(form, genomes, start, arrays.get(prefix + "held"), counted)
 
     def to_arrays(self, prefix: str = "") -> dict[str, NDArray[Any]]:
+        """Named arrays to store. They hold no code."""
         arrays = {
             "architecture": np.array(json.dumps(self.architecture.to_json())),
             "genomes": self.genomes,
@@ -77,8 +84,8 @@ class Cohort(Genotypes, Sequence[Phenotype]):
         return {prefix + name: array for name, array in arrays.items()}
 
     def take(self, members: ArrayLike) -> "Cohort":
-        """The controllers at these positions."""
-        chosen = np.asarray(members, np.int64)
+        """The controllers at these positions, or where this mask is true."""
+        chosen = ragged.positions(members, len(self))
         start, genomes = ragged.take(self.genomes, self.start, chosen)
         known = vars(self).get("connections", self.counted) if len(chosen) else chosen
         held = None if self.held is None else self.held[chosen]
@@ -97,9 +104,7 @@ class Cohort(Genotypes, Sequence[Phenotype]):
             return self.take(np.arange(len(self))[index])
         i = range(len(self))[index]
         genome = self.genomes[self.start[i] : self.start[i + 1]].copy()
-        *held, forgetful = [np.nan] if self.held is None else self.held[i].tolist()
-        clamped = {neuron: value for neuron, value in enumerate(held) if not np.isnan(value)}
-        return Phenotype(self.architecture, genome, clamped, forgetful == 1, dict(self.about))
+        return Phenotype(self.architecture, genome, *self.clamps_of(i), dict(self.about))
 
     def __repr__(self) -> str:
         return (

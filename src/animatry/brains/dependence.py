@@ -33,8 +33,8 @@ def strengths(one: Genotypes) -> NDArray[np.float64]:
         chunks = np.split(np.arange(form.neurons), range(stride, form.neurons, stride))
         found = np.concatenate([follower.strengths(sources) for sources in chunks], axis=2)
     if one.held is not None:
-        *held, forgetful = ~np.isnan(one.held[0])
-        found[held] = 0
+        clamped, forgetful = one.clamps_of(0)
+        found[list(clamped)] = 0
         found[:, _PAST] *= not forgetful
     return found
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, FiniteFloat
 
 from animatry.brains.architecture import Architecture
 from animatry.brains.genotypes import Genotypes, genome_of
+from animatry.brains.network.formats.files import require_known_version
 from animatry.storage import write_text
 
 FORMAT, VERSION = "animatry controller", 1
@@ -43,25 +44,21 @@ def save(one: Genotypes, about: Mapping[str, Any], path: str | PathLike[str]) ->
         name: values.tobytes().hex() if form.has_bytes else values.tolist()
         for name, values in form.named(one.genomes).items()
     }
-    *held, forgetful = [np.nan] if one.held is None else one.held[0].tolist()
+    clamped, forgetful = one.clamps_of(0)
     file = _File(
         version=1,
         about=dict(about),
         brain=_Brain(**form.to_json()),
         genes=genes,
-        clamped={neuron: value for neuron, value in enumerate(held) if not np.isnan(value)},
-        forgetful=forgetful == 1,
+        clamped=clamped,
+        forgetful=forgetful,
     )
     write_text(Path(path), file.model_dump_json(indent=1) + "\n")
 
 
 def parse(document: Mapping[str, Any]) -> dict[str, Any]:
     """The fields of a `Phenotype`, without its brain's code."""
-    if isinstance(version := document.get("version"), int) and version > VERSION:
-        raise ValueError(
-            f"controller format {version} is not one that this animatry reads "
-            f"(up to {VERSION}); upgrade animatry"
-        )
+    require_known_version(document, "controller", VERSION)
     file = _File.model_validate(document)
     form = Architecture.from_json(file.brain.model_dump())
     genes = {n: bytes.fromhex(x) if isinstance(x, str) else x for n, x in file.genes.items()}

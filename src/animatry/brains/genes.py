@@ -51,6 +51,7 @@ class Gene:
 
     @property
     def size(self) -> int:
+        """How many entries it has."""
         return math.prod(self.shape)
 
     def _spread(self, values: ArrayLike, what: str) -> NDArray[Any]:

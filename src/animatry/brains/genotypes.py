@@ -74,6 +74,11 @@ class Genotypes:
         skipped = CONNECTIONS if self.architecture.has_bytes else None
         return {name: x for name, x in self._developed.items() if name != skipped}
 
+    def clamps_of(self, i: int) -> tuple[dict[int, float], bool]:
+        """The values at which controller i's neurons are held, and whether it is forgetful."""
+        *held, forgetful = [np.nan] if self.held is None else self.held[i].tolist()
+        return {n: value for n, value in enumerate(held) if not np.isnan(value)}, forgetful == 1
+
     @property
     def _rows(self) -> NDArray[Any]:
         return self.genomes.reshape(len(self), len(self.genomes) // max(1, len(self)))

@@ -12,7 +12,7 @@ COLOURS = {"input": "#D55E00", "hidden": "#E69F00", "output": "#009E73"}
 
 
 class Graphed(Protocol):
-    """A controller or a stored drawing of one. It has its links as arrays, or a `wiring` has."""
+    """A controller, or a stored drawing of one. Either it or its `wiring` has the links' arrays."""
 
     @property
     def inputs(self) -> int: ...

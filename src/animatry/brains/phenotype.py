@@ -12,11 +12,12 @@ from numpy.typing import ArrayLike, NDArray
 from animatry.brains import files, graphs
 from animatry.brains.architecture import Architecture
 from animatry.brains.blueprint import Blueprint
+from animatry.brains.clamps import by_neuron
 from animatry.brains.dependence import strengths
 from animatry.brains.genotypes import Genotypes, genome_of
 from animatry.brains.stepper import Stepper
 from animatry.brains.traced import TracedBrain
-from animatry.brains.wiring import Wiring, clamps
+from animatry.brains.wiring import Wiring
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -28,6 +29,7 @@ class Phenotype:
     first, then outputs, then the brain's units."""
 
     architecture: Architecture
+    """Its brain, sized for its inputs and outputs."""
     genome: NDArray[Any]
     """The entries of all the genes in turn, or the bytes."""
     clamped: Mapping[int, float] = field(default_factory=dict)
@@ -39,30 +41,37 @@ class Phenotype:
 
     @property
     def brain(self) -> Blueprint:
+        """The brain, with its settings. It is an error to ask if the code was not given."""
         return self.architecture.brain
 
     @property
     def genes(self) -> dict[str, NDArray[Any]]:
+        """A copy of each gene's values, by name."""
         return self.architecture.named(self.genome.copy())
 
     @property
     def inputs(self) -> int:
+        """How many inputs it has."""
         return self.architecture.inputs
 
     @property
     def outputs(self) -> int:
+        """How many outputs it has."""
         return self.architecture.outputs
 
     @property
     def hidden(self) -> int:
+        """How many units it has."""
         return len(self.unit_names)
 
     @property
     def neurons(self) -> int:
+        """How many inputs, outputs and units it has in all."""
         return self.architecture.neurons
 
     @property
     def unit_names(self) -> tuple[str, ...]:
+        """Such as `y[0]`, in the order of their numbers."""
         return self.architecture.unit_names
 
     @property
@@ -90,7 +99,7 @@ class Phenotype:
 
     def clamp(self, values: Mapping[Any, float]) -> "Phenotype":
         """A copy with some neurons held at these values, by number or by name, as in `y[0]`."""
-        held = clamps(values, self.unit_names, self.neurons)
+        held = by_neuron(values, self.unit_names, self.neurons)
         places = TracedBrain.of(self.packed()).places
         for name, units in self.architecture.by_field(np.arange(self.neurons)).items():
             if places[name].flag and {held.get(unit, 0) for unit in units.flat} - {0, 1}:
@@ -98,6 +107,7 @@ class Phenotype:
         return replace(self, clamped={**self.clamped, **held})
 
     def packed(self) -> Genotypes:
+        """As a pack of one, which is the form that the engine runs."""
         held = None
         if self.clamped or self.forgetful:
             held = np.full((1, self.neurons + 1), np.nan)

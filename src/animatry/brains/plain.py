@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from animatry.brains.genes import Genes
 from animatry.brains.phenotype import Phenotype
-from animatry.brains.stepper import CLOCK, noise_keys
+from animatry.brains.stepper import CLOCK, first_clock
 from animatry.brains.thought import answer, first_fields
 from animatry.lanes.plain import plain
 from animatry.lanes.state import STEP, THINK, State, changes
@@ -32,7 +32,7 @@ class ArrayBrain:
             first = first_fields(controller.brain, self._g)
         self.fields = {name: _held(value, value) for name, value in first.items()}
         """The brain's state, by name."""
-        self._clock = dict(zip(CLOCK, (0.0, *noise_keys(seed)), strict=True))
+        self._clock = dict(zip(CLOCK, first_clock(seed), strict=True))
 
     def step(self, inputs: ArrayLike) -> NDArray[np.float64]:
         """The outputs for one stimulus."""

@@ -9,10 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from animatry.brains.genotypes import Genotypes
 from animatry.brains.network.writes import FIRST_NEURON
+from animatry.brains.stepping import Stepping
 from animatry.brains.traced import TracedBrain, numbers_of
 from animatry.lanes.cache import kernel, rebind
-from animatry.lanes.state import NOISE_KEYS, STEP, THINK, State, TaskError, drew_noise
-from animatry.lanes.trace import Graph, Lanes, Program
+from animatry.lanes.checks import Checks
+from animatry.lanes.state import NOISE_KEYS, STEP, THINK, State, TaskError, drew_noise, noise_keys
+from animatry.lanes.trace import Graph, Program
 from animatry.lanes.vector import Instructions
 
 Floats = NDArray[np.float64]
@@ -21,8 +23,9 @@ CLOCK = (STEP, *NOISE_KEYS)
 """They follow the brain's own fields in its state, and are followed by the row of its faults."""
 
 
-def noise_keys(seed: int) -> Floats:
-    return np.random.default_rng(seed).integers(2**24, size=len(NOISE_KEYS)).astype(float)
+def first_clock(seed: int) -> Floats:
+    """The values of `CLOCK` before any step."""
+    return np.array([0.0, *noise_keys(np.random.default_rng(seed), len(NOISE_KEYS))])
 
 
 class Alone:
@@ -30,7 +33,7 @@ class Alone:
 
     def __init__(self, brain: TracedBrain) -> None:
         self.brain, self.size = brain, brain.slots + len(CLOCK) + 1 - FIRST_NEURON
-        self.checks: list[str] = []
+        self.checks = Checks(self.size)
         first, self.graph = Graph(_FLOAT64), Graph(_FLOAT64)
         begin = first.finish(self._checked(first, brain.begin(first)))
         clock = {name: self.graph.load(row) for row, name in enumerate(CLOCK, brain.slots)}
@@ -48,11 +51,7 @@ class Alone:
         self.constants = tuple(np.array(x[1], float) for x in (begin, step))
 
     def _checked(self, graph: Graph, stores: dict[int, Any]) -> dict[int, Any]:
-        if isinstance(graph.fault, Lanes):
-            row, earlier = self.size, graph.load(self.size)
-            new = (earlier == 0) & (graph.fault != 0)
-            stores[row] = np.where(new, graph.fault + len(self.checks), earlier)
-            self.checks += graph.checks
+        self.checks.add(graph, stores, graph.fault, graph.checks)
         return stores
 
 
@@ -89,19 +88,20 @@ def _compiled(programs: tuple[Program, Program]) -> Any:
     return kernel(rebind(_run, repr(programs), pointer=instructions.pointer, **bound))
 
 
-class Stepper:
+class Stepper(Stepping):
     """A controller and its state.
 
     A whole state is a row of numbers: the neurons, the other fields, the step and the noise's key.
     """
 
     def __init__(self, one: Genotypes, seed: int = 0) -> None:
+        super().__init__(one.inputs, one.outputs)
         self._form, self._alone = one.architecture, alone(TracedBrain.of(one))
         self._kernel = _compiled(self._alone.programs)
         self._genes = numbers_of(one, _FLOAT64)[0]
         self._scratch = np.zeros(max(program.scratch for program in self._alone.programs))
         self._table = np.zeros(FIRST_NEURON + self._alone.size)
-        self._table[-1 - len(NOISE_KEYS) : -1] = noise_keys(seed)
+        self._table[-1 - len(CLOCK) : -1] = first_clock(seed)
         self._call(self._table, np.empty((0, 0)), 0)
         self._require_sound(self._table[-1:])
         self.first = self._table[FIRST_NEURON:].copy()
@@ -119,16 +119,10 @@ class Stepper:
     def reseeded(self, states: Floats, rng: np.random.Generator) -> Floats:
         """Some whole states, each with fresh noise of its own."""
         fresh, keys = states.copy(), len(NOISE_KEYS)
-        fresh[:, -1 - keys : -1] = rng.integers(2**24, size=(len(states), keys))
+        fresh[:, -1 - keys : -1] = noise_keys(rng, (len(states), keys))
         return fresh
 
-    def step(self, inputs: ArrayLike) -> Floats:
-        """The outputs for one stimulus."""
-        first = self._form.inputs
-        return self.run(np.asarray(inputs)[None])[0, first : first + self._form.outputs]
-
     def run(self, inputs: ArrayLike) -> Floats:
-        """Every neuron's value, (steps, neurons), for inputs of shape (steps, inputs)."""
         return self._steps(inputs, self._form.neurons)
 
     def states(self, inputs: ArrayLike) -> Floats:
@@ -159,14 +153,6 @@ class Stepper:
         )
         return after
 
-    def _stimuli(self, inputs: ArrayLike) -> Floats:
-        stimuli = np.array(inputs, np.float64, order="C")
-        if stimuli.ndim != 2 or stimuli.shape[1] != self._form.inputs:
-            raise ValueError(
-                f"inputs must have shape (steps, {self._form.inputs}), not {stimuli.shape}"
-            )
-        return stimuli
-
     def _require_sound(self, faults: Floats) -> None:
         if faults.any():
-            raise TaskError(self._alone.checks[int(faults[faults != 0][0]) - 1])
+            raise TaskError(self._alone.checks.messages[int(faults[faults != 0][0]) - 1])

@@ -25,8 +25,6 @@ from animatry.engine.task import Scores, Task
 from animatry.engine.traced import sample_trace
 from animatry.lanes.state import STEP, State, TaskError
 
-__all__ = ["check", "check_brain", "minimal_network", "rehearse"]
-
 _EPISODES = 16
 _MOST_CASES = 1000
 _EPISODE_STEPS = 2**25  # in all, which bounds the time and the memory
@@ -65,12 +63,12 @@ def rehearse(task: Task, brain: Brain | None = None) -> Scores:
     sample_trace(task, np.dtype(np.float32), brain)
     picture_of(task, State(ArrayWorld(task, episodes).fields), len(episodes))
 
-    def scores(networks: int = 2) -> Scores:
-        return final_scores(task, episodes, np.repeat(episodes.start[:, None], networks, axis=1))
+    def scores(controllers: int = 2) -> Scores:
+        return final_scores(task, episodes, np.repeat(episodes.start[:, None], controllers, axis=1))
 
-    def factors(networks: int = 2) -> Scores:
+    def factors(controllers: int = 2) -> Scores:
         with np.errstate(all="ignore"):
-            return factors_of(task, scores(networks))
+            return factors_of(task, scores(controllers))
 
     for function, call in (task.score, scores), (task.factors, factors):
         fault = "a second call gave other numbers: keep nothing between calls, and draw no noise"
@@ -115,11 +113,12 @@ def check(task: Task, seed: int = 0, brain: Brain | None = None) -> Scores:
     # Of many cases, a spread.
     spread = np.linspace(0, len(episodes) - 1, min(most, affordable)).astype(int)
     some, steps = episodes.take(np.unique(spread)), min(steps, task.duration)
-    controller: AnyController = minimal_network(task, seed)
+    network = minimal_network(task, seed)
+    controller: AnyController = network
     single, double = Evaluator(task), Evaluator(task, "float64")
-    _look_for_nan(task, minimal_network(task, seed), some, steps)
+    _look_for_nan(task, network, some, steps)
     for evaluator in double, single:
-        _compare(evaluator, controller, some, steps)
+        _compare(evaluator, network, some, steps)
     require_no_drift(single, double, controller, some)
     if brain:
         controller = brain.random(*size, seed=seed)[0]
@@ -163,7 +162,7 @@ def _look_for_nan(task: Task, network: Network, episodes: Episodes, steps: int) 
         world.act(outputs.reshape(-1, *stimuli.shape[1:]))
 
 
-def _compare(evaluator: Evaluator, network: AnyController, episodes: Episodes, steps: int) -> None:
+def _compare(evaluator: Evaluator, network: Network, episodes: Episodes, steps: int) -> None:
     task, precision, count = evaluator.task, evaluator.dtype.name, len(episodes)
     recording = _opening(evaluator, steps).record(network, episodes)
     shown = {name: rows for name, rows in episodes.rows().items() if name in recording.state}

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from animatry import memory
 from animatry.engine.task import Each, Shared, Task
-from animatry.lanes.state import DONE, NOISE_KEYS, STEP, TaskError, name_fault
+from animatry.lanes.state import DONE, NOISE_KEYS, STEP, TaskError, name_fault, noise_keys
 
 Seed = int | Sequence[int]
 Arrays = dict[str, NDArray[Any]]
@@ -34,6 +34,7 @@ class Episodes:
     start: NDArray[np.float64]
     """(rows, episodes), with a row for each entry of each field."""
     table_names: tuple[str, ...]
+    """The fields that were given a value for each step."""
     tables: NDArray[np.float64]
     """(tables, steps, episodes)"""
     from_zero: frozenset[str] = frozenset()
@@ -68,7 +69,7 @@ class Episodes:
     def with_noise(self, seed: Seed) -> "Episodes":
         """The same starts and tables, with other draws of `s.normal()` and `s.uniform()`."""
         start, rows = self.start.copy(), [self.fields.index(name) for name in NOISE_KEYS]
-        start[rows] = _noise_keys(np.random.default_rng(seed), len(self))
+        start[rows] = noise_keys(np.random.default_rng(seed), (len(rows), len(self)))
         return replace(self, start=start)
 
     def unflagged(self) -> "Episodes":
@@ -96,6 +97,7 @@ class Episodes:
         return found
 
     def field_at(self, row: int, without: Collection[str] = ()) -> str:
+        """The field that owns a row, once those `without` are taken out."""
         return next(name for name, rows in self.rows(without).items() if row < rows.stop)
 
     def named(self, values: NDArray[Any], without: Collection[str] = ()) -> dict[str, Any]:
@@ -134,7 +136,7 @@ def draw(task: Task, episodes: int | None = None, seed: Seed = 0) -> Episodes:
     given = first | arrays | shared
     flags = frozenset(name for name, x in given.items() if x.dtype == bool or name == DONE)
     fields[STEP] = 0
-    fields.update(zip(NOISE_KEYS, _noise_keys(rng, count), strict=True))
+    fields.update(zip(NOISE_KEYS, noise_keys(rng, (len(NOISE_KEYS), count)), strict=True))
     rows = len(fields) + sum(x.size for x in arrays.values()) // count
     if arrays:
         memory.require(8 * rows * count, f"drawing {count:,} episodes", "Use Shared, or take fewer")
@@ -185,10 +187,6 @@ def draw_bytes(task: Task, episodes: int) -> int:
             first = plain | arrays
     numbers = sum(x.size for x in first.values()) + 1 + len(NOISE_KEYS)
     return 2 * 8 * numbers * episodes  # as `start` gives them, and packed
-
-
-def _noise_keys(rng: np.random.Generator, count: int) -> NDArray[np.int64]:
-    return rng.integers(2**24, size=(len(NOISE_KEYS), count))
 
 
 def _first_state(task: Task, rng: np.random.Generator, count: int) -> tuple[Arrays, Arrays, Arrays]:

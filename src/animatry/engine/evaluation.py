@@ -57,7 +57,8 @@ def require_supported(
 class Evaluator:
     """A task traced once, for a loop that evaluates it many times.
 
-    Without `carry`, float32 sums drop what each step rounds away, as they did in version 0.1.
+    Without `carry`, float32 sums drop what each step rounds away, which repeats the scores of
+    version 0.1.
     """
 
     def __init__(
@@ -249,11 +250,11 @@ def _only_one(brain: Brain, inputs: int, outputs: int) -> Phenotype:
 def _kind(controller: object) -> object:
     if not isinstance(controller, Phenotype):
         return None
-    form = controller.architecture
-    # Settings may hold code, which only its identity tells apart. A step with clamps rounds
-    # otherwise, so a free controller never runs with them.
+    brain = controller.brain
+    private = id(brain) if brain.__pydantic_private__ else None  # which no setting shows
+    # A step with clamps rounds otherwise, so a free controller never runs with them.
     free = not (controller.clamped or controller.forgetful)
-    return type(form.brain), form.settings, form.inputs, form.outputs, form.borrowed, free
+    return controller.architecture.identity, private, free
 
 
 def _plan(controllers: Pack, traced: TracedTask, dtype: np.dtype[Any]) -> tuple[Schedule, bool]:
@@ -274,7 +275,7 @@ def _require_few_pairs(members: int, episodes: int) -> None:
 
 def evaluate(
     task: Task,
-    networks: Controllers,
+    controllers: Controllers,
     *,
     episodes: int | None = None,
     seed: Seed = 0,
@@ -288,12 +289,12 @@ def evaluate(
     all the cases of a task that lists them. `workers` is all cores by default.
     """
     evaluator = Evaluator(task, precision, device)
-    return evaluator.evaluate(networks, draw(task, episodes, seed), workers)
+    return evaluator.evaluate(controllers, draw(task, episodes, seed), workers)
 
 
 def record(
     task: Task,
-    networks: Controllers,
+    controllers: Controllers,
     *,
     episodes: int | None = None,
     seed: Seed = 0,
@@ -302,4 +303,6 @@ def record(
     precision: Precision = "float32",
 ) -> Trajectories:
     """As `evaluate`, with the same scores, keeping the state and every neuron's activity."""
-    return Evaluator(task, precision).record(networks, draw(task, episodes, seed), every, workers)
+    return Evaluator(task, precision).record(
+        controllers, draw(task, episodes, seed), every, workers
+    )

@@ -36,13 +36,13 @@ _DIGIT_FIRST = "_n"  # makes a name such as 5_hit one that Python can parse
 class Terms(Mapping[str, Any]):
     """What a fitness may read. It notes which terms were.
 
-    Without `networks`, as when a fitness is only being tried, their sizes are taken to be 1.
+    Without `controllers`, as when a fitness is only being tried, their sizes are taken to be 1.
     """
 
-    def __init__(self, task: Task, networks: Pack | None, scores: Scores) -> None:
-        self.networks, self.episodes = next(iter(scores.values())).shape
+    def __init__(self, task: Task, controllers: Pack | None, scores: Scores) -> None:
+        self.controllers, self.episodes = next(iter(scores.values())).shape
         self.known: dict[str, Any] = _UNCOUNTED | scores | factors_of(task, scores)
-        self._pack = networks
+        self._pack = controllers
         self.read: dict[str, Any] = {}
 
     def __getitem__(self, name: str) -> Any:
@@ -51,8 +51,8 @@ class Terms(Mapping[str, Any]):
             advice = f"did you mean {close[0]}?" if close else f"there are {', '.join(self)}"
             raise ValueError(f"no score, factor or measure is called {name!r}; {advice}")
         if self.known[name] is None:  # counting takes time, and few fitnesses ask
-            sized = self._pack is not None
-            self.known[name] = getattr(self._pack, name) if sized else np.ones(self.networks, int)
+            ones = np.ones(self.controllers, int)
+            self.known[name] = ones if self._pack is None else getattr(self._pack, name)
         return self.read.setdefault(name, self.known[name])
 
     def __contains__(self, name: object) -> bool:
@@ -72,25 +72,26 @@ def factors_of(task: Task, scores: Scores) -> dict[str, Floats]:
         if values.shape not in ((), shape[:1], shape):
             raise TaskError(
                 f"the factor {name!r} has shape {values.shape}, but it needs one value for each "
-                f"network {shape[:1]}",
+                f"controller {shape[:1]}",
                 task.factors,
             )
     return factors
 
 
 def fitness_of(definition: Definition, terms: Terms, what: str = FITNESS) -> Floats:
-    """Each network's fitness, or `what` else is defined so. In a formula, a score means its mean
+    """Each controller's fitness, or `what` else is defined so. In a formula, a score means its mean
     over the episodes."""
     with np.errstate(all="ignore"):
         if isinstance(definition, str):
             code, names = _parse(definition)
-            result = eval(code, _GLOBALS, {key: _by_network(terms[n]) for key, n in names.items()})
+            means = {key: _by_controller(terms[name]) for key, name in names.items()}
+            result = eval(code, _GLOBALS, means)
         else:
             result = definition(terms)
         shape = np.shape(result)
-        by_episode = shape == (terms.networks, terms.episodes) and _follows(definition, terms)
-        if shape == (terms.networks,) or by_episode:
-            return _by_network(result)
+        by_episode = shape == (terms.controllers, terms.episodes) and _follows(definition, terms)
+        if shape == (terms.controllers,) or by_episode:
+            return _by_controller(result)
     subject, advice = "each function", "List a function for each column"
     if what == FITNESS:
         subject, advice = (
@@ -98,18 +99,18 @@ def fitness_of(definition: Definition, terms: Terms, what: str = FITNESS) -> Flo
             "Weigh several into one number, or list them as `objectives`",
         )
     raise ValueError(
-        f"{subject} must give one value for each of {terms.networks} networks, or for each of "
-        f"them in each episode, not shape {shape}. {advice}"
+        f"{subject} must give one value for each of {terms.controllers} controllers, or for each "
+        f"of them in each episode, not shape {shape}. {advice}"
     )
 
 
 def columns_of(
     what: str, definitions: Sequence[Definition], terms: Terms, more: Mapping[str, Floats]
 ) -> Floats | None:
-    """Objectives or behaviours, as (networks, definitions). They may read `more` terms."""
+    """Objectives or behaviours, as (controllers, definitions). They may read `more` terms."""
     if not definitions:
         return None
-    columns, own = np.empty((terms.networks, len(definitions))), copy.copy(terms)
+    columns, own = np.empty((terms.controllers, len(definitions))), copy.copy(terms)
     own.known, own.read = {**terms.known, **more}, {}
     for i, definition in enumerate(definitions):
         columns[:, i] = fitness_of(definition, own, what)
@@ -146,22 +147,21 @@ def require_finite(fitness: Floats, terms: Terms) -> None:
     genome = int(np.argmin(np.isfinite(fitness)))
     message = f"genome {genome} has fitness {fitness[genome]}"
     for name, values in terms.read.items():
-        if (faulty := np.flatnonzero(~np.isfinite(values[genome]))).size:
+        own = values[genome] if values.ndim else values  # a factor may be one number for all
+        if (faulty := np.flatnonzero(~np.isfinite(own))).size:
             where = f" in episode {faulty[0]}" if values.ndim == 2 else ""
-            raise ValueError(f"{message}: its {name} is {values[genome].flat[faulty[0]]}{where}")
+            raise ValueError(f"{message}: its {name} is {own.flat[faulty[0]]}{where}")
     raise ValueError(f"{message}, from finite terms: look for a division by 0, a root or a log")
 
 
 def zero_terms(fitness: Floats, terms: Terms) -> list[str]:
     """If every fitness is 0, so that selection is blind: the terms that are 0 for everyone."""
-    return (
-        []
-        if fitness[0] or fitness.any()
-        else [name for name, x in terms.read.items() if not x.any()]
-    )
+    if fitness[0] or fitness.any():
+        return []
+    return [name for name, x in terms.read.items() if not x.any()]
 
 
-def _by_network(values: Any) -> Floats:
+def _by_controller(values: Any) -> Floats:
     array = np.asarray(values, float)
     return np.asarray(array.sum(axis=1) / array.shape[1]) if array.ndim == 2 else array
 
@@ -192,7 +192,7 @@ def _parse(formula: str) -> tuple[CodeType, dict[str, str]]:
             raise ValueError(f"in {formula!r}, {fault}")
     if not names:
         raise ValueError(
-            f"{formula!r} names no score, factor or measure, so all networks would be equally fit"
+            f"{formula!r} names no score, factor or measure, so everyone would be equally fit"
         )
     return compile(tree, "<frozen formula>", "eval"), names
 

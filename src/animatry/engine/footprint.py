@@ -18,7 +18,7 @@ _FINAL_NUMBERS = 2**24  # of tasks with arrays: more are run and scored a part a
 
 def evaluation_bytes(
     task: Task,
-    networks: int,
+    controllers: int,
     episodes: int | None = None,
     precision: str = "float32",
     threads: int | None = 1,
@@ -30,12 +30,13 @@ def evaluation_bytes(
     """
     count, dtype = count_episodes(task, episodes), np.dtype(precision)
     if isinstance(task, ExternalTask):
-        return draw_bytes(task, count) + 8 * 2 * _SCORING * networks * count
+        return draw_bytes(task, count) + 8 * 2 * _SCORING * controllers * count
     traced = sample_trace(task, dtype, brain)
-    networks = min(networks, controllers_at_once(traced, count))
-    width, _ = choose_layout(Work(networks, count, task.duration, dtype, traced.needs))
+    controllers = min(controllers, controllers_at_once(traced, count))
+    width, _ = choose_layout(Work(controllers, count, task.duration, dtype, traced.needs))
     drawn = 8 * count * (len(traced.start_rows) + traced.shape.tables * task.duration)
-    return drawn + max(drawn, rollout_bytes(traced, networks, count, task.duration, width, threads))
+    running = rollout_bytes(traced, controllers, count, task.duration, width, threads)
+    return drawn + max(drawn, running)
 
 
 def controllers_at_once(traced: TracedTask, episodes: int) -> int:
@@ -47,7 +48,7 @@ def controllers_at_once(traced: TracedTask, episodes: int) -> int:
 
 def rollout_bytes(
     traced: TracedTask,
-    networks: int,
+    controllers: int,
     episodes: int,
     steps: int,
     width: int,
@@ -58,8 +59,8 @@ def rollout_bytes(
     shape, size, finished = traced.shape, traced.constants.itemsize, len(traced.final_rows)
     starts = episodes * (len(traced.start_rows) * 20 + shape.tables * steps * size)
     each = finished * (size + 8) + len(traced.digits.tailed) * 12 + 8 * _SCORING
-    genes = networks * (shape.genes or 0) * size
+    genes = controllers * (shape.genes or 0) * size
     block = (traced.needs.state + traced.needs.delayed + traced.needs.genes) * width * size
-    blocks = min(networks * -(-episodes // width), threads or cores())
+    blocks = min(controllers * -(-episodes // width), threads or cores())
     recorded = math.prod(frames[:3]) * (frames[3] * size + finished * 12 + shape.tables * 8)
-    return starts + networks * episodes * each + genes + recorded + block * blocks
+    return starts + controllers * episodes * each + genes + recorded + block * blocks

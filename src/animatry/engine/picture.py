@@ -63,11 +63,16 @@ class Grid:
 
 @dataclass(frozen=True)
 class Picture:
+    """What a task's `picture` returns: some marks, and the part of the plane to show."""
+
     marks: Sequence[Mark | Grid]
     """Drawn in order."""
     x: Span
+    """The values at the left edge and at the right."""
     y: Span
+    """The values at the bottom edge and at the top."""
     unit: str = ""
+    """Of length, for the axes."""
 
     def __post_init__(self) -> None:
         marks = list(self.marks)
@@ -79,18 +84,21 @@ class Picture:
 def line(
     *points: Point, width: Any, colour: Colours = "black", label: str = "", visible: Any = True
 ) -> Mark:
+    """Straight lines from each point to the next."""
     return _one("line", points, width, colour, label, visible)
 
 
 def disc(
     centre: Point, radius: Any, colour: Colours = "black", label: str = "", visible: Any = True
 ) -> Mark:
+    """A filled circle."""
     return _one("disc", [centre], radius, colour, label, visible)
 
 
 def square(
     centre: Point, half_side: Any, colour: Colours = "black", label: str = "", visible: Any = True
 ) -> Mark:
+    """A filled square, whose sides lie along the axes."""
     return _one("square", [centre], half_side, colour, label, visible)
 
 
@@ -109,24 +117,28 @@ def segments(
     label: str = "",
     visible: Any = True,
 ) -> Mark:
+    """A straight line for each item, from its start to its end."""
     return _many("line", [starts, ends], width, colour, label, visible)
 
 
 def discs(
     centres: Points, radius: Any, colour: Colours = "black", label: str = "", visible: Any = True
 ) -> Mark:
+    """A filled circle for each item."""
     return _many("disc", [centres], radius, colour, label, visible)
 
 
 def squares(
     centres: Points, half_side: Any, colour: Colours = "black", label: str = "", visible: Any = True
 ) -> Mark:
+    """A filled square for each item."""
     return _many("square", [centres], half_side, colour, label, visible)
 
 
 def trails(
     points: Points, width: Any, colour: Colours = "black", label: str = "", visible: Any = True
 ) -> Mark:
+    """The path that each item has taken so far."""
     return _many("trail", [points], width, colour, label, visible)
 
 

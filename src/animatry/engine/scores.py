@@ -36,7 +36,7 @@ def final_scores(
         if np.shape(value) != final.shape[1:]:
             raise TaskError(
                 f"the score {name!r} has shape {np.shape(value)}, but it needs one value for each "
-                f"network and episode {final.shape[1:]}: leave the averaging to the engine",
+                f"controller and episode {final.shape[1:]}: leave the averaging to the engine",
                 task.score,
             )
         scores[name] = np.array(value, np.float64)
@@ -44,7 +44,7 @@ def final_scores(
 
 
 def means(scores: Scores) -> dict[str, NDArray[np.float64]]:
-    """Each network's mean of each score, over the episodes in which it is defined."""
+    """Each controller's mean of each score, over the episodes in which it is defined."""
     return dict(zip(scores, defined_mean(np.array(list(scores.values()))), strict=True))
 
 

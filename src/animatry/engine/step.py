@@ -9,9 +9,11 @@ import numpy as np
 
 from animatry.engine.episodes import Episodes
 from animatry.engine.task import Task
+from animatry.formatting import abridged
 from animatry.lanes.state import ACT, DONE, SENSE, STEP, State, TaskError, changes
 
 Fields = Mapping[str, Any]
+_MOST_NAMES = 19  # in a message
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,8 @@ class Step:
         task, names, clones = self.task, self.task.inputs, self.task.bodies
         is_array = getattr(sensed, "ndim", 0) > self.together
         if not (is_array or isinstance(sensed, tuple | list)):
-            raise TaskError(f"it must return a tuple of inputs: ({_listed(names)},)", task.sense)
+            listed = abridged(names, _MOST_NAMES)
+            raise TaskError(f"it must return a tuple of inputs: ({listed},)", task.sense)
         parts = [sensed] if is_array and not self.together else list(sensed)
         parts = [np.stack(x) if isinstance(x, tuple | list) else x for x in parts]
         shapes = [() if self.together else getattr(x, "shape", ()) for x in parts]
@@ -69,7 +72,7 @@ class Step:
         if (count := sum(map(math.prod, shapes))) != len(names):
             raise TaskError(
                 f"it returned {count} values, but the task names {len(names)} inputs: "
-                + _listed(names),
+                + abridged(names, _MOST_NAMES),
                 task.sense,
             )
         return parts
@@ -80,7 +83,3 @@ def _frozen(before: Fields, changed: Fields) -> dict[str, Any]:
     if DONE not in before:
         return dict(changed)
     return {name: np.where(before[DONE], before[name], x) for name, x in changed.items()}
-
-
-def _listed(names: Any) -> str:
-    return ", ".join(names if len(names) < 20 else (*names[:3], "...", names[-1]))

@@ -14,7 +14,7 @@ from animatry.lanes.state import State, TaskError
 from animatry.settings import Settings
 
 Scores = dict[str, NDArray[np.float64]]
-"""Named arrays of shape (networks, episodes)."""
+"""Named arrays of shape (controllers, episodes)."""
 
 MOST_STEPS = 2**24  # float32 counts no further
 
@@ -44,7 +44,7 @@ class Task(Settings, ABC):
     state of its own. Its inputs and outputs then have a last axis of clones.
     """
 
-    results_version: ClassVar[int] = 2  # float32 sums keep their tails
+    results_version: ClassVar[int] = 2  # in 1, float32 sums have no tails
 
     inputs: ClassVar[Sequence[str]]
     """The names of what `sense` returns."""
@@ -110,13 +110,13 @@ class Task(Settings, ABC):
 
     @abstractmethod
     def score(self, s: State) -> Mapping[str, ArrayLike]:
-        """Named scores from the final state, whose fields are (networks, episodes, ...) arrays.
+        """Named scores from the final state, whose fields are (controllers, episodes, ...) arrays.
 
         NaN marks a score that an episode leaves undefined.
         """
 
     def factors(self, scores: Scores) -> Mapping[str, ArrayLike]:
-        """Further named terms for fitness formulas, each with one value for each network."""
+        """Further named terms for fitness formulas, each with one value for each controller."""
         return {}
 
     def picture(self, s: State) -> Picture | None:

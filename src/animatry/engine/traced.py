@@ -21,11 +21,12 @@ from animatry.engine.rows import Line, Rows
 from animatry.engine.shape import Needs, Shape, Stages
 from animatry.engine.step import Step
 from animatry.engine.task import Task
+from animatry.lanes.checks import Checks
 from animatry.lanes.state import DONE, NOISE_KEYS, STEP, THINK, Place, State, TaskError
 from animatry.lanes.sums import Sums
 from animatry.lanes.tails import Tails
 from animatry.lanes.terms import Stage
-from animatry.lanes.trace import Graph, Lanes, Program
+from animatry.lanes.trace import Graph, Program
 
 _NOTHING = Program((), ())
 _MOST_KNOWN = 32
@@ -59,6 +60,7 @@ class TracedTask:
 
 
 _KNOWN: dict[object, TracedTask] = {}
+"""By what was traced. An `Evaluator` keeps its own by what it was asked, to skip tracing too."""
 
 
 def trace(
@@ -114,12 +116,12 @@ class _Tracing:
     dtype: np.dtype[Any]
     brain: TracedBrain | None
     lines: list[Line] = field(default_factory=list)
-    checks: list[str] = field(default_factory=list)
     changed: set[str] = field(default_factory=set)
     tails: dict[str, Place] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.rows = Rows(self.task, self.episodes, self.brain.slots if self.brain else 0)
+        self.checks = Checks(self.rows.fault)
         self._step = Step(self.task, self.episodes, self._delay)
         self.stages = [self._stage(x) for x in (self._sense, self._think, self._act, self._begin)]
 
@@ -138,7 +140,8 @@ class _Tracing:
         task, brain = self.task, self.brain
         return (
             *((program, constants.tobytes()) for program, constants in self.programs),
-            *(self.dtype, self.episodes.form, self.unchanged, (*self.lines,), (*self.checks,)),
+            *(self.dtype, self.episodes.form, self.unchanged, (*self.lines,)),
+            (*self.checks.messages,),
             *(task.duration, len(task.inputs), len(task.outputs), task.bodies),
             brain and (brain.numbers, *brain.places.values()),
         )
@@ -156,13 +159,8 @@ class _Tracing:
             self._store_fault(1.0 * np.isnan(outputs).any(), ["the brain's output became NaN"])
         return self._graph, self._stores
 
-    def _store_fault(self, fault: Any, checks: list[str]) -> None:
-        """Keep the first fault of an episode, unless that has ended."""
-        if checks and isinstance(fault, Lanes):
-            earlier = self._stores.get(self.rows.fault, self._graph.load(self.rows.fault))
-            new = (earlier == 0) & (fault != 0) & ~self._fields.get(DONE, np.False_)
-            self._stores[self.rows.fault] = np.where(new, fault + len(self.checks), earlier)
-            self.checks += checks
+    def _store_fault(self, fault: Any, messages: list[str]) -> None:
+        self.checks.add(self._graph, self._stores, fault, messages, self._fields.get(DONE))
 
     def _store(self, changes: Mapping[str, Any]) -> None:
         self.changed |= changes.keys()
@@ -267,12 +265,12 @@ class _Tracing:
             constants,
             np.array(self.lines, np.int32).reshape(-1, len(Line._fields)),
             digits,
-            _listed([place for _, place in given]),
-            _listed(kept + [Place(rows.fault)] * bool(self.checks)),
-            tuple(self.checks),
+            _every_row([place for _, place in given]),
+            _every_row(kept + [Place(rows.fault)] * bool(self.checks.messages)),
+            tuple(self.checks.messages),
             rows.slots,
         )
 
 
-def _listed(places: list[Place]) -> NDArray[np.int32]:
+def _every_row(places: list[Place]) -> NDArray[np.int32]:
     return np.concatenate([np.arange(p.row, p.row + p.size, dtype=np.int32) for p in places])

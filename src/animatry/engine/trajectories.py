@@ -26,8 +26,11 @@ class Trajectories:
     """Inputs, outputs, then hidden units: (controllers, episodes, frames, neurons). A task with
     clones has an axis of them before the neurons."""
     scores: Scores
+    """Each score, as (controllers, episodes)."""
     inputs: Sequence[str] = ()
+    """The names of the task's inputs."""
     outputs: Sequence[str] = ()
+    """The names of the task's outputs."""
     units: Sequence[Sequence[str]] = ()
     """The names of each controller's hidden units."""
 

@@ -81,7 +81,7 @@ def _task_of(network: Network) -> Vehicle:
             f"but this network has {network.inputs} and {network.outputs}"
         )
     try:
-        return Vehicle.model_validate({key: x for key, x in saved.items() if key != "name"})
+        return Vehicle.restore({key: x for key, x in saved.items() if key != "name"})
     except ValidationError as error:
         fault = error.errors()[0]
         raise ValueError(f"the network's task.{fault['loc'][0]}: {fault['msg']}") from None

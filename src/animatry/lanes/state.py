@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from animatry.lanes.methods import ArrayMethods
 
@@ -106,11 +107,16 @@ class State:
 
     def delayed(self, value: Any, steps: int) -> Any:
         """What `value` was `steps` steps ago; until then, what it was at first."""
-        if not isinstance(steps, int) or steps < 0:
+        if not isinstance(steps, int | np.integer) or steps < 0:
             raise TaskError(f"a delay must be a whole number of steps, 0 or more, not {steps!r}")
         if self._delay is None:
             raise TaskError("only a task's `sense` and `act` have delays; keep the past in a field")
-        return self._delay(value, steps) if steps else value
+        return self._delay(value, int(steps)) if steps else value
+
+
+def noise_keys(rng: np.random.Generator, shape: int | tuple[int, ...]) -> NDArray[np.int64]:
+    """Fresh values for the fields in `NOISE_KEYS`."""
+    return rng.integers(2**24, size=shape)
 
 
 def drew_noise(s: State) -> bool:

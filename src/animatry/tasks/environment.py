@@ -37,6 +37,7 @@ class TaskEnv(gymnasium.Env[Vector, Vector]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Vector, dict[str, Any]]:
+        """Begin a new episode, or a random one of the cases of a task that lists them."""
         super().reset(seed=seed)
         episodes = draw(self.task, self.task.cases or 1, int(self.np_random.integers(2**63)))
         self._world = ArrayWorld(self.task, episodes.take(self.np_random.integers(len(episodes))))
@@ -44,6 +45,7 @@ class TaskEnv(gymnasium.Env[Vector, Vector]):
         return _observation(self._world), {}
 
     def step(self, action: Vector) -> tuple[Vector, float, bool, bool, dict[str, Any]]:
+        """Act once. Gives Gymnasium's observation, reward, terminated, truncated and info."""
         if not (world := self._world):
             raise gymnasium.error.ResetNeeded("call reset() before step()")
         if np.shape(action) != self.action_space.shape:

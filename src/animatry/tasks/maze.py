@@ -76,7 +76,7 @@ class Maze(Task):
     goal: Point | None = None
     """Where the robot must go."""
     steps: int = Field(400, ge=1, le=1_000_000)
-    """The most steps in a trial."""
+    """The most steps in an episode."""
 
     @model_validator(mode="after")
     def _can_move(self) -> Self:

@@ -98,7 +98,7 @@ class Reaching(ReachingSettings):
         x = np.where(region < 2, -1, 1) * place(self.start_x, self.lower_x, 1)
         y = place(self.start_y, self.lower_y, -1)
         heading = np.radians(self.headings)[region]
-        # Nothing is drawn for what does not vary, so a seed's attempts stay as they were.
+        # Nothing is drawn for what does not vary: stored results depend on the order of draws.
         if self.heading_spread:
             heading += math.radians(self.heading_spread) * rng.uniform(-1, 1, episodes)
         slowest, fastest = self.speed_factor

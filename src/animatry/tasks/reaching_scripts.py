@@ -40,9 +40,8 @@ def _reach_for(task: Reaching, inputs: Sequence[Any], x: Any, y: Any) -> Pair:
         along, across = upper + lower * np.cos(bend), lower * np.sin(bend)
         return np.arctan2(y * along - x * across, x * along + y * across)
 
-    bend = np.where(
-        abs(shoulder(bend)) > shoulder_limit, -bend, bend
-    )  # the other elbow, if need be
+    # The elbow bends the other way if the shoulder cannot turn so far.
+    bend = np.where(abs(shoulder(bend)) > shoulder_limit, -bend, bend)
     gain = 0.5 / math.radians(task.joint_speed)
     return 0.5 + (shoulder(bend) + facing - theta1) * gain, 0.5 + (bend - theta2) * gain
 

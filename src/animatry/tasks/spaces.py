@@ -1,4 +1,4 @@
-"""Between Gymnasium's spaces and a network's inputs and outputs. This needs the `gym` extra."""
+"""Between Gymnasium's spaces and a controller's inputs and outputs. This needs the `gym` extra."""
 
 import math
 from collections.abc import Callable

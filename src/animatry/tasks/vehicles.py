@@ -42,7 +42,7 @@ class Vehicle(Task):
     type: Literal["2A", "2B", "3A", "3B"] = "2B"
     """The ideal vehicle: fear, aggression, love or exploration."""
     steps: int = Field(200, ge=1, le=100_000)
-    """Movements in a trial."""
+    """Movements in an episode."""
     step_time: float = Field(0.032, gt=0)
     """The length of a movement, in seconds."""
     start_x: float = Field(0.2, ge=0, le=WALL - BODY_RADIUS)
@@ -58,8 +58,8 @@ class Vehicle(Task):
     sun: float = Field(0.0, ge=0)
     """A distant light from one side. Webots' usual background has 2.7."""
     input_scale: float = Field(1 / TEXTBOOK_DIVISOR, gt=0)
-    """Multiplies a reading, which is from 0 to 1024, to give the network's input. The default is
-    the scale of the textbook's controller."""
+    """Multiplies a reading, which is from 0 to 1024, to give the controller's input. The default
+    is the scale of the textbook's controller."""
     output_scale: float = Field(TOP_SPEED, gt=0, le=TOP_SPEED)
     """A wheel's speed at an output of 1, in rad/s."""
 

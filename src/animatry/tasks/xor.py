@@ -10,7 +10,7 @@ from animatry.engine import Scores, State, Task
 
 
 class Xor(Task):
-    """An episode is one of the four patterns, shown to a fresh network.
+    """An episode is one of the four patterns, shown to a fresh controller.
 
     Scores: `error` (the output's distance from the answer) and `correct` (1 if it is on the right
     side of ½). The factor `closeness` is Stanley and Miikkulainen's (4 − summed error)².

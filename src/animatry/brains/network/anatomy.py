@@ -48,13 +48,21 @@ class Anatomy:
     """One network's neurons and connections, checked. `Network` adds what can be done with them."""
 
     inputs: int
+    """How many inputs it has."""
     outputs: int
+    """How many outputs it has."""
     activation: NDArray[np.int8]
+    """Each neuron's activation, as its place in `activations.NAMES`."""
     bias: NDArray[np.float64]
+    """Each neuron's bias."""
     source: NDArray[np.int32]
+    """The neuron that each connection leaves."""
     target: NDArray[np.int32]
+    """The neuron that each connection enters."""
     weight: NDArray[np.float64]
+    """Each connection's weight."""
     delayed: NDArray[np.bool_]
+    """Whether each connection reads its source as the previous update left it."""
     cycles: int = 1
     """Updates for each step of the task."""
     primed: bool = False
@@ -88,21 +96,26 @@ class Anatomy:
 
     @property
     def neurons(self) -> int:
+        """How many it has, with its inputs and outputs."""
         return len(self.activation)
 
     @property
     def hidden(self) -> int:
+        """How many hidden neurons it has."""
         return self.neurons - self.inputs - self.outputs
 
     @property
     def unit_names(self) -> tuple[str, ...]:
+        """The names of the hidden neurons, such as `n5` for neuron 5."""
         return hidden_names(self.inputs + self.outputs, self.neurons)
 
     @property
     def connections(self) -> int:
+        """How many it has, with any whose weight is 0."""
         return len(self.weight)
 
     def packed(self) -> Packed:
+        """As a pack of one, which is the form that the engine runs."""
         return Packed(
             self.inputs,
             self.outputs,

@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from animatry.brains import graphs
+from animatry.brains.clamps import by_neuron
 from animatry.brains.network.activations import LINEAR, NAMES, activation_code
 from animatry.brains.network.anatomy import CONNECTION_ARRAYS, NEURON_ARRAYS, Anatomy
 from animatry.brains.network.formats import files
 from animatry.brains.network.stepper import Stepper
-from animatry.brains.wiring import Wiring, clamps
+from animatry.brains.wiring import Wiring
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -30,6 +31,7 @@ class Network(Anatomy):
 
     @classmethod
     def of(cls, anatomy: Anatomy) -> "Network":
+        """The network with these neurons and connections, as a file's reader gives them."""
         return cls(**vars(anatomy))
 
     @classmethod
@@ -82,7 +84,7 @@ class Network(Anatomy):
         input cannot, so what it would send is added to its targets' biases.
         """
         activation, bias, weight = self.activation.copy(), self.bias.copy(), self.weight.copy()
-        held = clamps(values, self.unit_names, self.neurons)
+        held = by_neuron(values, self.unit_names, self.neurons)
         for neuron, value in sorted(held.items()):
             if neuron < self.inputs:
                 leaving = self.source == neuron

@@ -24,6 +24,7 @@ class Population(Packed, Sequence[Network]):
 
     @classmethod
     def of(cls, networks: Iterable[Network]) -> "Population":
+        """Pack some networks."""
         if isinstance(networks, Population):
             return networks
         members = list(networks)
@@ -65,6 +66,7 @@ class Population(Packed, Sequence[Network]):
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], prefix: str = "") -> "Population":
+        """The population that `to_arrays` stored, checked."""
         values: dict[str, Any] = {f.name: arrays[prefix + f.name] for f in fields(Packed)}
         values |= {name: int(values[name]) for name in ("inputs", "outputs")}
         stored = cls(**values)
@@ -88,30 +90,35 @@ class Population(Packed, Sequence[Network]):
         )
 
     def to_arrays(self, prefix: str = "") -> dict[str, NDArray[Any]]:
+        """Named arrays to store."""
         return {prefix + f.name: np.asarray(getattr(self, f.name)) for f in fields(Packed)}
 
     @property
     def neurons(self) -> NDArray[np.int64]:
+        """How many each network has, with its inputs and outputs."""
         return self.neuron_start[1:] - self.neuron_start[:-1]
 
     @property
     def hidden(self) -> NDArray[np.int64]:
+        """How many hidden neurons each network has."""
         return self.neurons - self.inputs - self.outputs
 
     @property
     def unit_names(self) -> list[tuple[str, ...]]:
+        """The names of each network's hidden neurons."""
         names = hidden_names(self.inputs + self.outputs, int(self.neurons.max()))
         return [names[:hidden] for hidden in self.hidden.tolist()]
 
     @property
     def connections(self) -> NDArray[np.int64]:
+        """How many each network has."""
         return self.connection_start[1:] - self.connection_start[:-1]
 
     def take(self, members: ArrayLike) -> "Population":
-        """The networks at these positions."""
-        chosen = np.asarray(members, np.int64)
-        neuron_start, neurons = _ranges(self.neuron_start, chosen)
-        connection_start, connections = _ranges(self.connection_start, chosen)
+        """The networks at these positions, or where this mask is true."""
+        chosen = ragged.positions(members, len(self))
+        neuron_start, neurons = ragged.entries(self.neuron_start, chosen)
+        connection_start, connections = ragged.entries(self.connection_start, chosen)
         return Population(
             self.inputs,
             self.outputs,
@@ -146,15 +153,3 @@ class Population(Packed, Sequence[Network]):
 
     def __repr__(self) -> str:
         return f"<Population: {len(self)} networks, {self.inputs} inputs, {self.outputs} outputs>"
-
-
-def _ranges(
-    start: NDArray[np.int64], chosen: NDArray[np.int64]
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """The starts of the chosen members once packed, and where their entries are now."""
-    if len(chosen) == 1:  # a generation's best: common enough to be quick
-        first, last = start[chosen[0]], start[chosen[0] + 1]
-        return np.array([0, last - first]), np.arange(first, last)
-    sizes = start[chosen + 1] - start[chosen]
-    packed = ragged.starts(sizes)
-    return packed, np.repeat(start[chosen] - packed[:-1], sizes) + np.arange(packed[-1])

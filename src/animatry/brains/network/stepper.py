@@ -10,6 +10,7 @@ from animatry.brains.network.anatomy import Anatomy
 from animatry.brains.network.schedule import schedule
 from animatry.brains.network.update import update_for
 from animatry.brains.network.writes import FIRST_NEURON, ONE, SLOTS
+from animatry.brains.stepping import Stepping
 from animatry.lanes.cache import kernel, rebind
 from animatry.lanes.vector import Instructions
 
@@ -37,10 +38,11 @@ def _compiled() -> Any:
     return kernel(rebind(_run, "float64", update=step, **bound))
 
 
-class Stepper:
+class Stepper(Stepping):
     """A network and the state of its neurons."""
 
     def __init__(self, network: Anatomy) -> None:
+        super().__init__(network.inputs, network.outputs)
         self.network = network
         plan, _ = schedule(network.packed(), np.dtype(np.float64))
         self._arrays = tuple(plan)
@@ -48,18 +50,8 @@ class Stepper:
         self._slots[ONE] = 1.0
         self._fresh = True
 
-    def step(self, inputs: ArrayLike) -> NDArray[np.float64]:
-        """The outputs for one stimulus."""
-        first = self.network.inputs
-        return self.run(np.asarray(inputs)[None])[0, first : first + self.network.outputs]
-
     def run(self, inputs: ArrayLike) -> NDArray[np.float64]:
-        """Every neuron's value, (steps, neurons), for inputs of shape (steps, inputs)."""
-        stimuli = np.array(inputs, np.float64, order="C")
-        if stimuli.ndim != 2 or stimuli.shape[1] != self.network.inputs:
-            raise ValueError(
-                f"inputs must have shape (steps, {self.network.inputs}), not {stimuli.shape}"
-            )
+        stimuli = self._stimuli(inputs)
         activity = np.empty((len(stimuli), self.network.neurons))
         _compiled()(self._arrays, self._slots, self._fresh, stimuli, activity)
         self._fresh &= len(stimuli) == 0

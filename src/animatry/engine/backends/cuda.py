@@ -1,4 +1,4 @@
-"""The rollout on a GPU: a lane for each thread, and the jobs of many runs in one launch."""
+"""The rollout on a GPU: a lane for each thread, and many runs' workloads in one launch."""
 
 import threading
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from animatry.engine.shape import Shape
 from animatry.lanes.cache import rebind, source_digest
 from animatry.lanes.vector import Instructions, Target
 
-THREADS = 128  # in a thread block, all of one job
+THREADS = 128  # in a thread block, all of one workload
 LEAST_BLOCKS = 128  # numba-cuda warns of a smaller grid, so idle blocks fill it
 
 # A thread's scratch memory, in numbers. The driver reserves local memory for every thread that the
@@ -32,43 +32,42 @@ _WEIGHTS, _CONSTANTS, _SHARED, _START, _TABLES, _FINAL, _FRAMES = range(_SOURCES
 _INTEGERS, _READ, _WRITTEN = slice(_WEIGHTS), slice(_WEIGHTS, _FINAL), slice(_FINAL, _ARRAYS)
 _EPISODES, _PAIRS = Sizes._fields.index("episodes"), Sizes._fields.index("pairs")
 _OWNER_COLUMNS = 2
-_JOB, _FIRST_PAIR = range(_OWNER_COLUMNS)
+_WORKLOAD, _FIRST_PAIR = range(_OWNER_COLUMNS)
 
 
 class Batch(NamedTuple):
-    """Jobs laid end to end."""
+    """Workloads laid end to end."""
 
     owners: Array
-    """(thread blocks, 2): the job, and the block's first pair within it."""
+    """(thread blocks, 2): the workload, and the block's first pair within it."""
     starts: Array
-    """(jobs, arrays): where each array of a job begins in its buffer."""
+    """(workloads, arrays): where each array of a workload begins in its buffer."""
     integers: Array
     reals: Array
 
 
-def pack(jobs: Sequence[Workload]) -> tuple[Batch, int]:
+def pack(workloads: Sequence[Workload]) -> tuple[Batch, int]:
     """The batch, and the size of the buffer that it writes."""
-    lengths = np.array([[array.size for array in job] for job in jobs])
+    lengths = np.array([[array.size for array in workload] for workload in workloads])
     starts = np.empty_like(lengths)
     for part in _INTEGERS, _READ, _WRITTEN:
-        starts[:, part] = np.cumsum(lengths[:, part]).reshape(len(jobs), -1) - lengths[:, part]
+        starts[:, part] = np.cumsum(lengths[:, part]).reshape(len(workloads), -1) - lengths[:, part]
     owners = [
         (i, first)
-        for i, job in enumerate(jobs)
-        for first in range(0, Sizes(*job.sizes).pairs, THREADS)
+        for i, workload in enumerate(workloads)
+        for first in range(0, Sizes(*workload.sizes).pairs, THREADS)
     ]
     integers, reals = (
-        np.concatenate([array.ravel() for job in jobs for array in job[part]])
+        np.concatenate([array.ravel() for workload in workloads for array in workload[part]])
         for part in (_INTEGERS, _READ)
     )
-    return Batch(np.array(owners, np.int64), starts, integers, reals), int(
-        lengths[:, _WRITTEN].sum()
-    )
+    batch = Batch(np.array(owners, np.int64), starts, integers, reals)
+    return batch, int(lengths[:, _WRITTEN].sum())
 
 
-def unpack(jobs: Sequence[Workload], batch: Batch, written: Array) -> None:
-    for job, starts in zip(jobs, batch.starts, strict=True):
-        for array, start in zip(job[_WRITTEN], starts[_WRITTEN], strict=True):
+def unpack(workloads: Sequence[Workload], batch: Batch, written: Array) -> None:
+    for workload, starts in zip(workloads, batch.starts, strict=True):
+        for array, start in zip(workload[_WRITTEN], starts[_WRITTEN], strict=True):
             array[...] = written[start : start + array.size].reshape(array.shape)
 
 
@@ -88,10 +87,10 @@ def _run_thread(
     scratch = offset(pool, (block * THREADS + thread) * SCRATCH) if SCRATCH > MOST_LOCAL else local
     owners, starts, integers, reals = batch
     owner = offset(owners, _OWNER_COLUMNS * block)
-    at, pair = offset(starts, _ARRAYS * owner[_JOB]), owner[_FIRST_PAIR] + thread
+    at, pair = offset(starts, _ARRAYS * owner[_WORKLOAD]), owner[_FIRST_PAIR] + thread
     sizes, plans = offset(integers, at[_SIZES]), offset(integers, at[_PLANS])
     if pair < sizes[_PAIRS]:
-        job = (
+        workload = (
             sizes,
             offset(integers, at[_LINES]),
             offset(integers, at[_START_ROWS]),
@@ -110,7 +109,9 @@ def _run_thread(
             offset(written, at[_FRAMES]),
         )
         plan = offset(plans, PLAN_COLUMNS * (pair // sizes[_EPISODES]))
-        run_blocks(job, pair, pair + 1, (scratch, offset(scratch, ROWS + plan[SLOTS]), episode))
+        run_blocks(
+            workload, pair, pair + 1, (scratch, offset(scratch, ROWS + plan[SLOTS]), episode)
+        )
 
 
 def thread_routine(shape: Shape, instructions: Instructions, scratch: int) -> Any:
@@ -150,11 +151,12 @@ def _compiled(shape: Shape, scratch: int) -> Any:
     return cuda.jit(function, cache=True, lto=False)
 
 
-def scratch_for(jobs: Sequence[Workload], shape: Shape) -> int:
+def scratch_for(workloads: Sequence[Workload], shape: Shape) -> int:
     """A thread's memory, rounded up so that growing networks seldom need another kernel."""
-    slots = [int(job.plans[:, SLOTS].max()) for job in jobs]
+    slots = [int(workload.plans[:, SLOTS].max()) for workload in workloads]
     spares = (
-        spare_rows(shape, Sizes(*j.sizes.tolist()), n) for j, n in zip(jobs, slots, strict=True)
+        spare_rows(shape, Sizes(*workload.sizes.tolist()), own)
+        for workload, own in zip(workloads, slots, strict=True)
     )
     require_room(needed := shape.rows + max(slots) + max(spares))
     return max(128, 1 << (needed - 1).bit_length())
@@ -186,9 +188,9 @@ def _driver() -> Any:
     return cuda
 
 
-def _on_gpu(jobs: Sequence[Workload], shape: Shape) -> None:
-    gpu, scratch = _driver(), scratch_for(jobs, shape)
-    batch, size = pack(jobs)
+def _on_gpu(workloads: Sequence[Workload], shape: Shape) -> None:
+    gpu, scratch = _driver(), scratch_for(workloads, shape)
+    batch, size = pack(workloads)
     blocks = len(batch.owners)
     pooled = scratch * THREADS if scratch > MOST_LOCAL else 0  # by each block
     at_once = min(blocks, MOST_POOLED // pooled) if pooled else blocks
@@ -198,22 +200,22 @@ def _on_gpu(jobs: Sequence[Workload], shape: Shape) -> None:
     launch = _compiled(shape, scratch)[max(at_once, LEAST_BLOCKS), THREADS]
     for first in range(0, blocks, at_once):  # launches run in turn, so they can share the pool
         launch(gpu.to_device(batch.owners[first : first + at_once]), *read, written, pool)
-    unpack(jobs, batch, written.copy_to_host())
+    unpack(workloads, batch, written.copy_to_host())
 
 
 class Queue:
-    """Jobs that arrive from other threads while the GPU is busy share its next launch."""
+    """Workloads that arrive from other threads while the GPU is busy share its next launch."""
 
     def __init__(self, run: Any = _on_gpu) -> None:
         self._run = run
         self._waiting: dict[Shape, list[tuple[Workload, Future[None]]]] = {}
         self._listing, self._device = threading.Lock(), threading.Lock()
 
-    def launch(self, job: Workload, shape: Shape) -> None:
+    def launch(self, workload: Workload, shape: Shape) -> None:
         ticket: Future[None] = Future()
         with self._listing:
-            self._waiting.setdefault(shape, []).append((job, ticket))
-        # Waiting on the ticket as well frees a finished job's thread while others launch.
+            self._waiting.setdefault(shape, []).append((workload, ticket))
+        # Waiting on the ticket as well frees a finished workload's thread while others launch.
         while not ticket.done():
             if self._device.acquire(timeout=0.005):
                 try:
@@ -225,9 +227,9 @@ class Queue:
 
     def _serve(self, shape: Shape) -> None:
         with self._listing:
-            jobs, tickets = zip(*self._waiting.pop(shape), strict=True)
+            workloads, tickets = zip(*self._waiting.pop(shape), strict=True)
         try:
-            self._run(jobs, shape)
+            self._run(workloads, shape)
         except BaseException as error:
             for ticket in tickets:
                 ticket.set_exception(error)

@@ -87,7 +87,7 @@ def _effects(
 
     def tried(scored: Scores, halved: str = "") -> tuple[Floats, Terms]:
         terms = Terms(condition.task, None, scored)
-        ones = np.ones(terms.networks)
+        ones = np.ones(terms.controllers)
         terms.known |= {c: ones / (1 + (owner == halved)) for c, owner in owners.items()}
         if key != FITNESS:
             terms.known[FITNESS] = ones

@@ -1,1 +1,1 @@
-"""A network in files: our own, other programs' and Graphviz's."""
+"""A network in files: our own, and those of other programs."""

@@ -1,7 +1,7 @@
 """Our own network file, and the choice between it and other programs'."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -92,6 +92,14 @@ def load(path: str | PathLike[str], other: Callable[[Any], Any] = lambda _: None
     return network
 
 
+def require_known_version(document: Mapping[str, Any], kind: str, newest: int) -> None:
+    if isinstance(version := document.get("version"), int) and version > newest:
+        raise ValueError(
+            f"{kind} format {version} is not one that this animatry reads "
+            f"(up to {newest}); upgrade animatry"
+        )
+
+
 def _parse(document: Any) -> Anatomy:
     if isinstance(document, dict) and document.get("format") == "animatry controller":
         raise ValueError("this is a controller of another brain: read it with load_controller")
@@ -99,11 +107,7 @@ def _parse(document: Any) -> Anatomy:
         return neat_python.parse(document)
     if not isinstance(document, dict) or document.get("format") != "animatry network":
         raise ValueError("this is not a network saved by animatry or exported by neat-python")
-    if isinstance(version := document.get("version"), int) and version > VERSION:
-        raise ValueError(
-            f"network format {version} is not one that this animatry reads "
-            f"(up to {VERSION}); upgrade animatry"
-        )
+    require_known_version(document, "network", VERSION)
     file = _File.model_validate({"version": None} | document)
     return Anatomy(
         file.inputs,
