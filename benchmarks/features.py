@@ -1,129 +1,305 @@
-"""The wall time of each feature, as a command and as a call, on small and large inputs.
+"""The time of each feature, as a call and as a command, on a small input and a large one.
 
-    uv run python -m benchmarks.features RESULTS
+    uv run python -m benchmarks.features [--cpu] [WORD ...]
 
-RESULTS is a folder from `animatry reproduce`. Everything is timed on its second use, apart from the
-rows that say otherwise.
+Everything is timed on its second use, when its kernels are compiled. A call is timed within a
+process, and a command as a whole process. With words, only the features so named are timed.
 """
 
+import argparse
 import os
 import subprocess
 import sys
 import tempfile
 import time
-from functools import partial
+import warnings
+from contextlib import chdir
+from functools import cache, partial
+from itertools import count
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 
 import animatry
-from animatry import measures, studies
-from animatry.engine import Evaluator
-from animatry.engine.backends import cpu
-from animatry.experiment.execution import stretch
+from animatry import information, measures, phi
+from animatry.brains import Ctrnn, Markov
 from animatry.report import draw_network
-from animatry.tasks import Reaching
+from animatry.tasks import Blocks, Reaching
 from benchmarks.reaching import population
+from benchmarks.tables import duration, row, table
+
+FEATURES = []
+QUIET = {"progress": False}
+_numbers = count()
 
 
-def show(name, call, warm=True):
+def feature(name, small, large, unit):
+    """Enrol a function of a size, which gives a call, or a call and a command."""
+    return lambda prepare: FEATURES.append((name, (small, large), unit, prepare))
+
+
+def fresh(suffix=""):
+    return f"out-{next(_numbers)}{suffix}"
+
+
+def command(*arguments, **environment):
+    """An argument that is a function is called for each use."""
+
+    def call():
+        words = [str(word() if callable(word) else word) for word in arguments]
+        line, variables = [sys.executable, "-m", "animatry", *words], os.environ | environment
+        subprocess.run(
+            line, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=variables
+        )
+
+    return call
+
+
+def cpu_time():
+    return time.process_time() + sum(os.times()[2:4])
+
+
+def timed(call, clock, warm=True):
     if warm:
         call()
-    start = time.perf_counter()
+    start = clock()
     call()
-    print(f"| {name} | {time.perf_counter() - start:.3g} s |", flush=True)
+    return duration(clock() - start)
 
 
-def python(*arguments, **environment):
-    command = [sys.executable, *map(str, arguments)]
-    return partial(
-        subprocess.run, command, check=True, capture_output=True, env=os.environ | environment
+# Experiments
+
+
+def sweep(conditions):
+    file = Path(f"sweep-{conditions}.toml")
+    rates = np.linspace(0.1, 0.9, conditions).round(3).tolist()
+    file.write_text(
+        'name = "sweep"\nruns = 5\ngenerations = 30\ntask = { name = "poles", steps = 200 }\n'
+        f'optimiser.name = "ga"\ngrid.optimiser.mutated = {rates}\n'
+    )
+    return file
+
+
+@cache
+def finished(conditions):
+    return animatry.run(sweep(conditions), fresh(), report=False, **QUIET).folder
+
+
+@feature("`run` with its report, 5 runs of 30 generations each", 2, 24, "conditions")
+def _(size):
+    file = sweep(size)
+    return lambda: animatry.run(file, fresh(), **QUIET), command("run", file, "--out", fresh)
+
+
+@feature("`report`", 2, 24, "conditions")
+def _(size):
+    return partial(animatry.write_report, finished(size)), command("report", finished(size))
+
+
+@feature("`load`, and the table of generations", 2, 24, "conditions")
+def _(size):
+    return lambda: animatry.load(finished(size)).generations
+
+
+# Controllers
+
+
+def network(connections):
+    return population({30: 4, 256: 32}[connections], connections, 1)[0]
+
+
+def arm(connections):
+    network(connections).save(file := fresh(".json"))
+    return file
+
+
+@feature("`evaluate`, 100 episodes of reaching", 1, 1000, "networks")
+def _(size):
+    return partial(animatry.evaluate, Reaching(), population(4, 30, size))
+
+
+@feature("`record`, 10 episodes of reaching", 1, 100, "networks")
+def _(size):
+    return partial(animatry.record, Reaching(), population(4, 30, size), episodes=10)
+
+
+@feature("`Network.run`", 100, 100_000, "steps")
+def _(size):
+    return partial(network(30).run, np.zeros((size, 9)))
+
+
+@feature("`replay`", 30, 256, "connections")
+def _(size):
+    file, gif = arm(size), partial(fresh, ".gif")
+    return (
+        lambda: animatry.replay(file, gif(), Reaching()),
+        command("replay", file, "--task", "reaching", "--out", gif),
     )
 
 
-def commands(results, scratch):
-    command = partial(python, "-m", "animatry")
-    champion = results / "reaching/runs/ER-0/champion.json"
-    task, experiment = animatry.new(scratch)
-    empty = {"NUMBA_CACHE_DIR": str(scratch / "cache")}
-    show("`--help`", command("--help"))
-    show("Importing `evaluate` and the tasks", python("-c", "import animatry.tasks"))
-    show(
-        "`check` of a new task, with nothing ever compiled",
-        command("check", task, **empty),
-        warm=False,
-    )
-    show("`check` again", command("check", task, **empty), warm=False)
-    command("run", experiment, "--quick", "--out", scratch / "warm")()
-    show(
-        "`run` of the starter: 30 runs and the report",
-        command("run", experiment, "--out", scratch),
-        warm=False,
-    )
-    show("`replay` of an arm", command("replay", champion, "--out", scratch / "arm.gif"))
-    show(
-        "`export --to dot`",
-        command("export", champion, "--to", "dot", "--out", scratch / "arm.dot"),
-    )
-    for name in studies.NAMES:
-        show(f"`report` of the {name} study", command("report", results / name), warm=False)
-
-
-def calls(results):
-    task, (small,), (large,) = Reaching(), population(4, 30, 1), population(32, 256, 1)
-    for size, network in ("30 connections", small), ("256 connections", large):
-        for name, call in {
-            "`evaluate` of one network": partial(animatry.evaluate, task, [network]),
-            "`Network.run` of 100,000 steps": partial(network.run, np.zeros((100_000, 9))),
-            "`count_loops`": partial(measures.count_loops, network),
-            "`lesion_table`": partial(measures.lesion_table, task, network),
-            "`prediction`": partial(measures.prediction, task, [network]),
-            "`draw_network`": lambda n=network: draw_network(n, Figure().subplots()),
-        }.items():
-            show(f"{name}, {size}", call)
-    show(
-        "`controller_phi`, interventional",
-        partial(measures.controller_phi, task, [small], tpm="interventional"),
-    )
-    show("Loading 20,000 generations", lambda: animatry.load(results / "vehicles").generations)
-    many = [small] * 100
-    show("`evaluate` of 100 small networks", partial(animatry.evaluate, task, many))
-    show(
-        "The same with one of 3,000 connections",
-        partial(animatry.evaluate, task, population(60, 3000, 1) + many[1:]),
+@feature("`export` to Graphviz", 30, 256, "connections")
+def _(size):
+    file, dot = arm(size), partial(fresh, ".dot")
+    return (
+        lambda: animatry.export_network(file, to="dot", out=dot()),
+        command("export", file, "--to", "dot", "--out", dot),
     )
 
 
-def whole_runs():
-    """One run of each study, and the share of it that the compiled rollout takes."""
-    from animatry.engine import evaluation
+@feature("`draw_network`", 30, 256, "connections")
+def _(size):
+    drawn = network(size)
+    return lambda: draw_network(drawn, Figure().subplots())
 
-    inside = []
 
-    def launch(*arguments):
-        start = time.perf_counter()
-        cpu.launch(*arguments)
-        inside.append(time.perf_counter() - start)
+for name, measure in {
+    "count_loops": measures.count_loops,
+    "modularity": lambda one: measures.modularity([one]),
+    "lesion_table": partial(measures.lesion_table, Reaching()),
+    "prediction": lambda one: measures.prediction(Reaching(), [one]),
+    "predictability": lambda one: measures.predictability(Reaching(), [one]),
+    "gaussian_integration": partial(measures.gaussian_integration, Reaching()),
+}.items():
+    feature(f"`{name}`", 30, 256, "connections")(lambda n, m=measure: partial(m, network(n)))
 
-    evaluation.launch, stretch.STRETCH_SECONDS = launch, np.inf
-    for name in studies.NAMES:
-        *_, condition = animatry.Experiment.load(studies.experiment_file(name)).conditions.values()
-        for _ in range(2):
-            inside.clear()
-            start = time.perf_counter()
-            stretch.evolve(
-                condition, Evaluator(condition.task), 1, 0, None, condition.protocol.generations
-            )
-            total = time.perf_counter() - start
-        print(
-            f"| Evolving one {name} run | {total:.3g} s, {sum(inside) / total:.0%} in the rollout |"
-        )
+
+def animats(size):
+    return Markov().random(2, 2, size, seed=0)
+
+
+@feature("`controller_phi` of four neurons", 1, 100, "controllers")
+def _(size):
+    brains = Ctrnn(hidden=4).random(9, 2, size, seed=0)
+    return partial(measures.controller_phi, Reaching(), brains)
+
+
+@feature("`causal_structure`", 1, 100, "animats")
+def _(size):
+    return partial(measures.causal_structure, Blocks(), animats(size))
+
+
+@feature("`action_causes`", 1, 100, "animats")
+def _(size):
+    return partial(measures.action_causes, Blocks(), animats(size))
+
+
+# Φ of a TPM
+
+
+def system(units):
+    """A dense random TPM, a state, and both as a command takes them."""
+    tpm = np.random.default_rng(units).uniform(0.05, 0.95, (2**units, units))
+    np.savetxt(file := f"tpm-{units}.csv", tpm, delimiter=",")
+    return tpm, (0,) * units, file, "0" * units
+
+
+def of_a_state(call, *words, **options):
+    def prepare(units):
+        tpm, state, file, digits = system(units)
+        line = command("phi", words[0], file, "--state", digits, *words[1:])
+        return partial(call, tpm, state, **options, **QUIET), line
+
+    return prepare
+
+
+def of_a_transition(call, word):
+    def prepare(units):
+        tpm, state, file, digits = system(units)
+        line = command("phi", word, file, "--before", digits, "--after", digits)
+        return partial(call, tpm, state, state, **QUIET), line
+
+    return prepare
+
+
+feature("IIT 3.0", 3, 7, "units")(of_a_state(phi.iit3, "tpm"))
+feature("IIT 4.0's structure", 3, 10, "units")(
+    of_a_state(phi.iit4, "tpm", "--measure", "iit4_structure")
+)
+feature("Complexes", 3, 6, "units")(of_a_state(phi.complexes, "tpm", "--complexes"))
+feature("The best grain", 3, 7, "units")(of_a_state(phi.best_grain, "best-grain"))
+feature("Actual causes", 3, 9, "units")(of_a_transition(phi.actual, "actual"))
+feature("The nexus", 3, 8, "units")(of_a_transition(phi.nexus, "nexus"))
+
+
+@feature("Φ in every state", 3, 5, "units")
+def _(size):
+    tpm, _, file, _ = system(size)
+    return partial(phi.all_states, tpm, **QUIET), command("phi", file)
+
+
+# Recordings
+
+
+def signals(samples, channels):
+    noise = np.random.default_rng(samples).normal(size=(samples + 1, channels))
+    return noise[1:] + np.roll(noise[:-1], 1, axis=1)
+
+
+@feature("Φ of a recording of 4 channels", 1000, 1_000_000, "samples")
+def _(size):
+    np.savetxt(file := f"recording-{size}.csv", data := signals(size, 4), "%.4f", ",")
+    return partial(phi.from_recording, data, **QUIET), command("phi", "recording", file)
+
+
+@feature("A survey of two conditions", 4, 40, "subjects")
+def _(size):
+    frame = pd.DataFrame(signals(size * 4000, 3).round(4), columns=["Fz", "Cz", "Pz"])
+    frame["subject"] = np.repeat(np.arange(size), 4000)
+    frame["condition"] = np.tile(np.repeat(["awake", "asleep"], 2000), size)
+    frame.to_csv(file := f"survey-{size}.csv", index=False)
+    return (
+        partial(phi.survey, frame, window=1000, **QUIET),
+        command("survey", file, "--window", 1000, "--out", fresh),
+    )
+
+
+@feature("Transfer entropy", 1000, 1_000_000, "samples")
+def _(size):
+    return partial(information.transfer_entropy, *(signals(size, 2).T > 0).astype(int))
+
+
+@feature("Φ* with its partition search", 8, 64, "channels")
+def _(size):
+    return partial(information.integration, signals(10_000, size), **QUIET)
+
+
+@feature("ΦID of all pairs", 8, 64, "channels")
+def _(size):
+    return partial(information.phiid_pairs, signals(10_000, size), **QUIET)
+
+
+def first_minutes(clock):
+    animatry.new("starter")
+    table("Command", "With nothing compiled", "Again")
+    row("`--help`", "", timed(command("--help"), clock))
+    for name, words in {
+        "`check` of the starter": ("check", "starter/task.py"),
+        "`run` of the starter": ("run", "starter/experiment.toml", "--out", fresh),
+    }.items():
+        call = command(*words, NUMBA_CACHE_DIR=fresh())
+        row(name, timed(call, clock, warm=False), timed(call, clock, warm=False))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*")
+    parser.add_argument("--cpu", action="store_true", help="give CPU time, and not wall time")
+    options = parser.parse_args()
+    clock = cpu_time if options.cpu else time.perf_counter
+    warnings.simplefilter("ignore")
+    if not options.words:
+        first_minutes(clock)
+    table("Feature", "Small; large", "Call", "Command")
+    for name, sizes, unit, prepare in FEATURES:
+        if options.words and not any(word in name for word in options.words):
+            continue
+        uses = [use if isinstance(use, tuple) else (use,) for use in map(prepare, sizes)]
+        times = ["; ".join(timed(call, clock) for call in way) for way in zip(*uses, strict=True)]
+        row(name, f"{sizes[0]:,}; {sizes[1]:,} {unit}", *times, *[""] * (2 - len(times)))
 
 
 if __name__ == "__main__":
-    print("| Feature | Time |\n|---|---|")
-    with tempfile.TemporaryDirectory() as scratch:
-        commands(Path(sys.argv[1]), Path(scratch))
-    calls(Path(sys.argv[1]))
-    whole_runs()
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        main()
