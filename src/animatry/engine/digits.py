@@ -79,7 +79,7 @@ class Digits:
 
         A first value or a limit comes back as it was given, so `score` can test for it with ==.
         """
-        state = rows[: self._count].astype(float, order="C")
+        state = rows[: self._count].astype(float)
         if self.tailed:
             tails = rows[self._count : self._count + len(self._tails_read)]
             with np.errstate(invalid="ignore"):  # a head and its tail may be opposite infinities

@@ -12,6 +12,8 @@ from animatry.engine.episodes import Episodes
 from animatry.engine.traced import TracedTask
 from animatry.lanes.state import STEP
 
+_NUMBERS_IN_CACHE = 2**15
+
 
 def recorded_rows(traced: TracedTask) -> NDArray[np.int32]:
     """The task's rows in a frame: those that are read back at the end, and then its tables."""
@@ -45,7 +47,7 @@ def unpacked(
 def _fields(
     frames: NDArray[Any], ended: NDArray[np.bool_], traced: TracedTask, episodes: Episodes
 ) -> dict[str, NDArray[Any]]:
-    by_row = frames.transpose(3, 0, 2, 1)  # with the episodes last, as in `start`
+    by_row = _rows_first(frames).swapaxes(2, 3)  # with the episodes last, as in `start`
     rows, tables = np.split(by_row, [len(traced.final_rows)])
     values = traced.digits.fields(rows, episodes.start)
     values.swapaxes(2, 3)[:, ended] = np.nan
@@ -53,3 +55,13 @@ def _fields(
     named.update(zip(episodes.table_names, tables.astype(float), strict=True))
     shown = (n for n in named if not n.startswith("_") and n not in episodes.shared)
     return {name: named[name].swapaxes(1, 2) for name in shown}
+
+
+def _rows_first(frames: NDArray[Any]) -> NDArray[Any]:
+    """A copy with the last axis first, made in pieces so that each frame leaves memory once."""
+    *others, rows = frames.shape
+    flat, step = frames.reshape(-1, rows), max(1, _NUMBERS_IN_CACHE // rows)
+    turned = np.empty(flat.shape[::-1], frames.dtype)
+    for first in range(0, len(flat), step):
+        turned[:, first : first + step] = flat[first : first + step].T
+    return turned.reshape(rows, *others)
