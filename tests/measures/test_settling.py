@@ -110,3 +110,16 @@ def test_channels_that_switch_count_however_long_they_rest():
         assert phi.estimate(values).constant == ()
     beside = np.column_stack([slow, STILL["strays"][:, 0]])
     assert phi.time_average(phi.estimate(beside)).phi == phi.time_average(phi.estimate(slow)).phi
+
+
+def test_slow_channels_count_though_each_epoch_is_too_short_to_show_them_switch():
+    wave = np.sin(np.arange(3000)[:, None] / 40 + [0, 1, 2])  # 251 samples a cycle
+    whole, epochs = phi.estimate(wave), phi.estimate(wave.reshape(60, 50, 3))
+    assert epochs.constant == ()
+    assert phi.time_average(epochs).phi == pytest.approx(phi.time_average(whole).phi, rel=0.1)
+    assert phi.time_average(epochs).phi > 0.1
+
+
+def test_trials_that_ring_down_from_different_starts_only_settle():
+    phases = np.random.default_rng(0).uniform(0, 2 * np.pi, (40, 1, 3))
+    assert phi.estimate(0.995**STEP * np.cos(STEP / 100 + phases)).constant == ("A", "B", "C")

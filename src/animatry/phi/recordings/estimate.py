@@ -9,8 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from animatry.budget import GIGABYTES, Budget, Cost
-from animatry.phi.recordings.binarise import Threshold, checked_levels, cuts, level_of, rows_of
-from animatry.phi.recordings.settling import only_settles
+from animatry.phi.recordings.binarise import (
+    Threshold,
+    checked_levels,
+    cuts,
+    level_of,
+    rows_of,
+)
+from animatry.phi.recordings.settling import drifts, only_settles
 from animatry.phi.recordings.transitions import Codes, Estimate, Unseen
 from animatry.phi.tpms import Floats, value_table
 from animatry.signals import rates
@@ -102,10 +108,7 @@ def estimate(
     visits = np.bincount(states, minlength=math.prod(sizes))
     habits = [_habits(own, visits, states) for own in value_table(sizes).T]
     spans = list(pairwise([0, *accumulate(lengths)]))
-    settled = [
-        all(only_settles((values[start:end] for start, end in spans), cutoff) for cutoff in row)
-        for values, row in zip(columns, rows, strict=True)
-    ]
+    settled = [_settles(values, spans, row) for values, row in zip(columns, rows, strict=True)]
     return Estimate(
         transitions=transitions,
         per_trial=np.array([np.count_nonzero(counted[start:end]) for start, end in spans]),
@@ -124,6 +127,12 @@ def estimate(
         roles=recording.roles,
         rate=recording.rate,
     )
+
+
+def _settles(values: Floats, spans: list[tuple[int, int]], thresholds: Floats) -> bool:
+    """Whether a channel goes on switching at none of its thresholds."""
+    trials = [values[start:end] for start, end in spans]
+    return all(only_settles(trials, each) and not drifts(trials, each) for each in thresholds)
 
 
 def _habits(level: NDArray[np.int64], visits: NDArray[np.int64], states: Codes) -> tuple[int, bool]:

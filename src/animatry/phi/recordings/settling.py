@@ -36,6 +36,22 @@ def only_settles(trials: Iterable[Floats], threshold: float) -> bool:
     return judged > 0 and away <= judged // _OPENING
 
 
+def drifts(trials: Iterable[Floats], threshold: float) -> bool:
+    """Whether a channel keeps moving, though too slowly for any one trial to show it.
+
+    Trials that are cut from a slow signal each cross the threshold once at most, as a transient
+    does. But some cross it upwards and some downwards, and they end about as far from it as they
+    began. The arguments are those of `only_settles`.
+    """
+    present = (trial[~np.isnan(trial)] for trial in trials)
+    marks = [values[[0, len(values) // _OPENING, -1]] for values in present if len(values)]
+    first, early, last = np.reshape(marks, (-1, 3)).T
+    was_on, is_on = early > threshold, last > threshold
+    if not ((is_on & ~was_on).any() and (was_on & ~is_on).any()):
+        return False
+    return bool(abs(last - threshold).mean() >= abs(first - threshold).mean() / 2)
+
+
 def _end_of_opening(values: Floats, on: NDArray[np.bool_]) -> int:
     """The start of the first swing, past the first twentieth, that is not dying away.
 
