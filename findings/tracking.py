@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from animatry.information.integrated.system import QUANTITIES
+from animatry.information.integrated.quantities import QUANTITIES
 from animatry.measures import GaussianIntegration, Phi
 from animatry.report.style import panels
 from animatry.signals.sources import as_recording

@@ -268,6 +268,6 @@ def test_an_experiment_tables_and_reports_them(tmp_path):
     assert row["r_representation"] == pytest.approx(row["r_at_6"])
     assert row["r_representation"] > row["r_baseline"]
     assert row["foresight"] > 0.5
-    assert row["foresight_coverage"] == pytest.approx(5 / 6)
+    assert row["foresight_row_share"] == pytest.approx(5 / 6)
     assert row["flow_transfer_entropy"] > 0
     assert "r_representation" in next(tmp_path.rglob("report.html")).read_text("utf-8")

@@ -10,9 +10,9 @@ from animatry.budget import forecast
 from animatry.phi._iit3 import costs
 from animatry.phi._iit3.cuts import Search
 from animatry.phi._iit3.workspace import SPENT
-from animatry.phi.candidates import candidates, units_of
+from animatry.phi.candidates import candidates
 from animatry.phi.quantities import named
-from animatry.phi.substrate import system
+from animatry.phi.substrate import members, system
 from animatry.phi.tpms import state_table
 from animatry.progress import ignore
 from tests.phi.cases import KINDS, random_system, relabel, side_by_side, simulate, yeast
@@ -123,7 +123,7 @@ def test_no_set_that_is_pruned_is_integrated(seed, measure):
     network, call = system(tpm, state), getattr(phi, measure)
     pruned = set(range(1, 32)) - set(candidates(network, named(measure)).tolist())
     options = {"measure": measure} if measure == "iit4" else {}
-    assert {call(tpm, state, nodes=units_of(network, m), **options).phi for m in pruned} == {0}
+    assert {call(tpm, state, nodes=members(m, network.nodes), **options).phi for m in pruned} == {0}
 
 
 @pytest.mark.parametrize("measure", ["iit3", "iit4"])

@@ -9,7 +9,7 @@ from animatry.phi._iit4.relations import Distinctions
 from animatry.phi._iit4.sets import locate
 from animatry.phi._iit4.sides import sides
 from animatry.phi.effort import MODEST
-from animatry.phi.substrate import system
+from animatry.phi.substrate import subsets, system
 from animatry.progress import ignore
 from tests.phi import plain_iit4
 from tests.phi.cases import reference
@@ -47,7 +47,7 @@ def pyphi_purview(rows, order, entries):
 def pyphi_structure(case):
     """Our winners, with the recorded states and PyPhi's choice among ties."""
     candidate = system(case["tpm"], case["state"], nodes=case["nodes"])
-    units = candidate.subsets()
+    units = subsets(candidate.nodes)
     masks = {sum(1 << unit for unit in subset): mask for mask, subset in enumerate(units)}
     order = [masks[z] for z in map(int, PYPHI_ORDER[len(case["state"])].split()) if z in masks]
     phis, rows, sizes, start = winners.search(

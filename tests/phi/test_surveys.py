@@ -167,7 +167,7 @@ def test_workers_and_a_cluster_change_no_number(monkeypatch):
 
 
 def test_a_large_study_is_held_a_recording_at_a_time(monkeypatch):
-    monkeypatch.setattr("animatry.phi.surveys.study._KEPT", 0)
+    monkeypatch.setattr("animatry.phi.surveys.dataset._KEPT", 0)
     made = []
 
     def read():

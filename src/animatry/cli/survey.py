@@ -1,4 +1,4 @@
-"""`animatry survey`: Φ over the subjects and conditions of a study."""
+"""`animatry survey`: Φ over the subjects and conditions of a dataset."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,11 +7,14 @@ import typer
 from typer import Argument, Option
 
 from animatry.cli import recordings
+from animatry.cli.arguments import flattened, given, items
 from animatry.cli.experiments import Scheduler, Workers
-from animatry.cli.recordings import given, items, role_pairs, threshold_of
+from animatry.cli.recordings import threshold_of
 
 
+@flattened
 def survey(
+    *,
     file: Annotated[
         Path, Argument(help="A sheet that lists files by subject and condition, or a long table.")
     ],
@@ -54,24 +57,17 @@ def survey(
     levels: Annotated[int | None, Option(help="Of each channel, for iit4; by default 2.")] = None,
     margin: recordings.Margin = None,
     unseen: recordings.Unseen = None,
-    axes: recordings.Axes = None,
-    roles: recordings.Roles = None,
-    rate: recordings.Rate = None,
-    header: recordings.Header = None,
-    empty_rows: recordings.EmptyRows = None,
-    variable: recordings.Variable = None,
+    layout: recordings.Layout,
 ) -> None:
-    """Φ of a study's recordings in windows of equal length, with tests between its conditions."""
+    """Φ of a dataset's recordings in windows of equal length, with tests between its conditions."""
     from animatry import phi
     from animatry.report.surveys import survey_folder, write_survey
 
     options = given(by=items(by), sets=_sets(sets), lags=items(lags), window=items(window))
     options |= given(thresholds=list(map(_threshold, threshold)) if threshold else None)
-    options |= given(levels=levels)
     options |= given(max_windows=max_windows, measure=measure, seed=seed, shrinkage=shrinkage)
     options |= given(surrogate=surrogate, surrogates=surrogates, margin=margin, unseen=unseen)
-    options |= given(axes=axes, roles=role_pairs(roles), rate=rate, header=header)
-    options |= given(empty_rows=empty_rows, variable=variable, hours=hours, gigabytes=gigabytes)
+    options |= layout.keywords | given(levels=levels, hours=hours, gigabytes=gigabytes)
     file.open("rb").close()  # A mistyped name should leave no folder behind.
     folder = survey_folder(out or Path("results", f"survey-{file.stem}"), replace)
     kept = folder / "checkpoint.txt"

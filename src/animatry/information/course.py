@@ -45,13 +45,14 @@ class Course(Value):
     parts: dict[str, Floats]
 
     def mean(self, values: Floats) -> float:
-        """Of any amount that there is at each step."""
+        """The mean of an amount that there is at each step, weighted by the steps' rows."""
         return _mean(values, self.counts).item()
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"steps": self._rows()}
 
     def to_frame(self) -> "pd.DataFrame":
+        """A row for each step."""
         rows = [row | {"unit": self.unit, "estimator": self.estimator} for row in self._rows()]
         return frame(self.measure, rows, list(rows[self.counts.argmax()]))
 

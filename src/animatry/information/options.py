@@ -9,9 +9,10 @@ from animatry.information.estimators.discrete import Discrete
 from animatry.information.estimators.estimator import Estimator
 from animatry.information.estimators.ksg import Ksg
 from animatry.information.estimators.symbols import Bins, as_symbols, binned, checked_bins
-from animatry.information.rows import Trials, whole
+from animatry.information.rows import Trials
 from animatry.information.units import Unit, per_nat
 from animatry.signals import surrogates
+from animatry.signals.arrays import whole
 from animatry.signals.axes import Axes
 from animatry.signals.surrogates import Kind
 

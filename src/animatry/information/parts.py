@@ -9,7 +9,7 @@ from animatry.information.options import Keywords, Options
 from animatry.information.quantities import PARTS, Redundancy
 from animatry.information.series import Signal, lined_up
 from animatry.information.value import Baseline, Value
-from animatry.result import aligned, frame
+from animatry.result import aligned
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,6 +35,7 @@ class Decomposition(Value):
 
     @property
     def parts(self) -> dict[str, float]:
+        """The four parts by name."""
         return {part: getattr(self, part) for part in PARTS}
 
     def __getitem__(self, part: str) -> float:
@@ -47,12 +48,8 @@ class Decomposition(Value):
         return super().to_dict() | {"parts": self.parts, "baselines": baselines}
 
     def to_frame(self) -> "pd.DataFrame":
-        rows = []
-        for part, value in self.parts.items():
-            row = {"part": part} | self._facts() | {"value": value}
-            del row["measure"]
-            rows.append(row | (self.baselines[part].to_row() if self.baselines else {}))
-        return frame(self.measure, rows, list(rows[0]))
+        """A row for each part."""
+        return self._frame_of("part", self.parts, self.baselines)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """A bar for each part, with the range of its surrogates."""

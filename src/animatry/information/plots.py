@@ -1,17 +1,15 @@
 """Pictures of results. Each draws on the Axes that it is given, or else on a new figure."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from animatry.plotting import ABOVE, BLUE, COLOURS, GREY, ORANGE, new_axes
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#999999"
-_LINES = BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00"
-_ABOVE: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "frameon": False}
 
 
 def bars(
@@ -30,7 +28,7 @@ def bars(
     if chance:
         for row, interval in enumerate(chance):
             (line,) = ax.plot(interval, [row + 0.3] * 2, "|-", color=ORANGE)
-        ax.legend([line], ["95% of surrogates"], **_ABOVE)
+        ax.legend([line], ["95% of surrogates"], **ABOVE)
     return ax
 
 
@@ -45,7 +43,7 @@ def baseline(
     ax.patches[-1].set_label("surrogates")
     ax.axvline(value, color=BLUE, label="data")
     ax.set(xlabel=label, ylabel="surrogates")
-    ax.legend(ncols=2, **_ABOVE)
+    ax.legend(ncols=2, **ABOVE)
     return ax
 
 
@@ -58,7 +56,7 @@ def course(
 ) -> "Axes":
     """Amounts through time, and at some steps the range that the first one's surrogates have."""
     ax = ax or new_axes(6, 3.2)
-    for (name, values), colour in zip(lines.items(), _LINES, strict=False):
+    for (name, values), colour in zip(lines.items(), COLOURS, strict=False):
         ax.plot(steps, values, ".-", color=colour, label=name.replace("_", " to "))
     if chance:
         low, high = zip(*chance.values(), strict=True)
@@ -66,13 +64,5 @@ def course(
     ax.update_datalim([(steps[0], 0)])
     ax.autoscale_view()
     ax.set(xlabel="step", ylabel=label)
-    ax.legend(ncols=3, **_ABOVE)
-    return ax
-
-
-def new_axes(width: float, height: float) -> "Axes":
-    import matplotlib.pyplot as plt
-
-    _, ax = plt.subplots(figsize=(width, height), layout="constrained")
-    ax.spines[["top", "right"]].set_visible(False)
+    ax.legend(ncols=3, **ABOVE)
     return ax

@@ -6,8 +6,9 @@ from typing import Any, ClassVar, Literal, Self
 
 from animatry.information.estimators.discrete import Counts, Discrete
 from animatry.information.estimators.estimator import Estimator, Joint
-from animatry.information.rows import Lagged, Trials, whole
+from animatry.information.rows import Lagged, Trials
 from animatry.information.sample import Sample
+from animatry.signals.arrays import whole
 
 Redundancy = Literal["imin", "mmi"]
 Terms = Mapping[str, Sequence[int]]  # The lags at which each named signal is taken.

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -124,13 +123,6 @@ def too_few(trials: Trials, span: int, rows: int, least: int, purpose: str) -> U
         f"too few samples: {purpose} needs at least {least:,} rows, and there are "
         f"{rows:,} ({cause})"
     )
-
-
-def whole(name: str, value: object, least: int = 1) -> int:
-    """A lag, a length or a count, checked."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise ValueError(f"{name} must be a whole number from {least} up, not {value!r}")
-    return int(value)
 
 
 def _block(term: Lagged, trial: int, start: int, stop: int) -> NDArray[Any]:

@@ -1,6 +1,7 @@
 """An amount of information, with how it was estimated and what chance alone would give."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self
 
@@ -41,6 +42,7 @@ class Baseline:
 
     @property
     def mean(self) -> float:
+        """The mean of the surrogates' values."""
         return float(self.values.mean())
 
     @property
@@ -55,6 +57,7 @@ class Baseline:
         return (1 + int(reaches(self.values, self.observed).sum())) / (1 + len(self.values))
 
     def to_dict(self) -> dict[str, Any]:
+        """How the surrogates were made, with their `mean`, `interval` and `p`."""
         made = {"surrogate": self.surrogate, "surrogates": len(self.values)}
         return made | {"mean": self.mean, "interval": self.interval, "p": self.p}
 
@@ -106,6 +109,7 @@ class Value(Result):
         return self._facts() | {"baseline": self.baseline and self.baseline.to_dict()}
 
     def to_frame(self) -> "pd.DataFrame":
+        """One row, with the value, how it was estimated, and any baseline."""
         row = self._facts() | (self.baseline.to_row() if self.baseline else {})
         return frame(self.measure, [row], list(row)[1:])
 
@@ -126,6 +130,17 @@ class Value(Result):
     @property
     def _title(self) -> str:
         return self.measure.replace("_", " ")
+
+    def _frame_of(
+        self, column: str, amounts: Mapping[str, float], baselines: Mapping[str, Baseline]
+    ) -> "pd.DataFrame":
+        """A row for each of the amounts that sum to the value, named in `column`."""
+        rows = []
+        for name, value in amounts.items():
+            row = {column: name} | self._facts() | {"value": value}
+            del row["measure"]
+            rows.append(row | (baselines[name].to_row() if baselines else {}))
+        return frame(self.measure, rows, list(rows[0]))
 
     def _facts(self) -> dict[str, Any]:
         named = ("measure", "value", "unit", "estimator", "rows")

@@ -17,7 +17,7 @@ from animatry.measures.activity import recorded_trials, require_episodes, with_s
 from animatry.measures.counterfactuals import Counterfactuals
 from animatry.measures.measure import Measure, as_sequence, require_controller
 from animatry.phi._actual.chain import CausalChain, ChainStep, Tracing, trace
-from animatry.phi._actual.pace import Means
+from animatry.phi._actual.pace import PacedEffort
 from animatry.phi.substrate import Units
 from animatry.phi.tpms import Floats
 
@@ -91,7 +91,9 @@ class Causes(Measure):
         # A brain may fail in a state that it never reaches by itself.
         with suppress(OverBudget, FloatingPointError, TaskError):
             agent = Counterfactuals(task, one, [t for t in trials if len(t)], self.margin, seed)
-            tracer = _Tracer(agent, Means(Budget(self.hours, self.gigabytes), 1, progress=False))
+            tracer = _Tracer(
+                agent, PacedEffort(Budget(self.hours, self.gigabytes), 1, progress=False)
+            )
             moments = np.random.default_rng(seed).permutation(np.flatnonzero(agent.depths))
             direct, undefined = self._mean(tracer, moments[: self.actions].tolist(), 1)
             chain, _ = self._mean(tracer, moments[: self.actions].tolist(), self.depth)
@@ -113,13 +115,13 @@ class Causes(Measure):
 class _Tracer:
     """Chains through one controller's moments, which share their steps and one budget."""
 
-    def __init__(self, agent: Counterfactuals, means: Means) -> None:
-        self._agent, self._means, self.spent = agent, means, 0.0
+    def __init__(self, agent: Counterfactuals, effort: PacedEffort) -> None:
+        self._agent, self._effort, self.spent = agent, effort, 0.0
         self._tables: dict[object, Floats] = {}
         self._steps: dict[object, ChainStep] = {}
 
     def require(self, cost: Cost) -> None:
-        self._means.budget.require(Cost(self.spent) + cost, _WHAT, _ADVICE)
+        self._effort.budget.require(Cost(self.spent) + cost, _WHAT, _ADVICE)
 
     def _spend(self, cost: Cost) -> None:
         self.require(cost)
@@ -154,7 +156,7 @@ class _Tracer:
         chances[:, chances[state] == 0] = 1  # Too rare for the draws of noise: it gets no link.
         work = Tracing(chances, state, sources, targets)
         self._spend(work.cost)
-        self._steps[whole] = work.step(len(agent.labels), self._means)
+        self._steps[whole] = work.step(len(agent.labels), self._effort)
         return self._steps[whole]
 
 
@@ -201,7 +203,7 @@ def action_chain(
     require_controller(controller)
     measure = Causes.from_arguments(depth=depth, episodes=episodes, steps=steps, margin=margin)
     measure.check(task)
-    means = Means.of(hours, gigabytes)
+    effort = PacedEffort.of(hours, gigabytes)
     [trials] = measure._trials(task, [controller], seed)
     episode = _within(episode, len(trials) // task.bodies, "episode", "the test run")
     chosen = episode * task.bodies + _within(clone, task.bodies, "clone", "the task")
@@ -211,7 +213,7 @@ def action_chain(
     agent = Counterfactuals(task, controller, [t for t in trials if len(t)], margin, seed)
     if not agent.depths[moment]:
         raise ValueError("a primed network's first step cannot be traced: choose a later one")
-    return _Tracer(agent, means).chain(moment, measure.depth)
+    return _Tracer(agent, effort).chain(moment, measure.depth)
 
 
 def _within(index: int, count: int, noun: str, owner: str) -> int:

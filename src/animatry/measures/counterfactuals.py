@@ -17,7 +17,7 @@ from animatry.budget import Cost
 from animatry.engine import Task
 from animatry.engine.episodes import Seed
 from animatry.measures.interventions import network_update, replayed, without_chance_effects
-from animatry.phi.recordings.binarise import levels
+from animatry.phi.recordings.binarise import on_thresholds
 from animatry.phi.substrate import Units
 from animatry.phi.tpms import Floats
 
@@ -50,7 +50,7 @@ class _Unit:
         values = after[:, written]
         axis = _main_axis(values)
         level = values @ axis
-        on = level > levels([level], "median", margin)[0]
+        on = level > on_thresholds([level], "median", margin)[0]
         if on.all() or not on.any():
             return cls(name, list(read), list(written), axis)
         low, high = level[~on].max(), level[on].min()

@@ -21,7 +21,7 @@ from animatry.measures.stillness import constant_neurons, still_neurons
 from animatry.phi.costs import checked_cost
 from animatry.phi.quantities import named
 from animatry.phi.recordings.averages import time_averages, visits
-from animatry.phi.recordings.binarise import level_of, levels, rows_of
+from animatry.phi.recordings.binarise import level_of, on_thresholds, rows_of
 from animatry.phi.tpms import Floats
 
 _HOURS_BY_SIZE = 24.0  # more than any part of eight neurons takes
@@ -200,7 +200,7 @@ class Phi(Measure):
         if not (trials := [trial for trial in trials if len(trial) > 1]):
             return _UNDEFINED
         activity = np.concatenate(trials)
-        thresholds = levels(list(activity.T), "median", self.margin)
+        thresholds = on_thresholds(list(activity.T), "median", self.margin)
         constant = self.left_out(network, trials, thresholds)
         if any(neuron in constant for part in parts for neuron in part):
             parts = recurrent_parts(network, without=constant)

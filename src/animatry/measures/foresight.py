@@ -51,11 +51,11 @@ class Foresight(OfSignals):
     It is estimated step by step, for a linear reader, less its baseline. A unit counts only if
     holding it still changes what the controller does, and `_held` counts the others too.
     `_sensed` is what the present inputs tell already, and so leave no room to foresee.
-    `_coverage` is the share of the rows that were there to use, which falls if episodes end early.
+    `_row_share` is the share of the rows that were there to use, which falls if episodes end early.
     """
 
-    suffixes: ClassVar[Sequence[str]] = ("", "_held", "_sensed", "_coverage")
-    results_version: ClassVar[int] = 2
+    suffixes: ClassVar[Sequence[str]] = ("", "_held", "_sensed", "_row_share")
+    results_version: ClassVar[int] = 3
 
     fields: Names = Field(min_length=1)
     """What the neurons are to tell of. Give one name or several, of fields of the state or of

@@ -31,7 +31,7 @@ from animatry.measures.signals import (
     one_controller,
 )
 from animatry.measures.stillness import still_neurons
-from animatry.phi.recordings.binarise import levels
+from animatry.phi.recordings.binarise import on_thresholds
 from animatry.phi.tpms import Floats
 from animatry.signals.recording import Recording
 from animatry.signals.surrogates import Kind
@@ -211,7 +211,7 @@ class GaussianIntegration(OfSignals):
             return [parts] if enough else []
         if not self._by_step and recurrent_parts(controller, without=[*idle]):
             trials = [trial for trial in trials if len(trial) > self.lag]
-            medians = levels(list(np.concatenate(trials).T), "median", self.margin)
+            medians = on_thresholds(list(np.concatenate(trials).T), "median", self.margin)
             idle = {*idle, *still_neurons(controller, trials, medians, self.margin)}
         return [[part] for part in recurrent_parts(controller, without=[*idle])]
 

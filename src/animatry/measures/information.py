@@ -63,11 +63,11 @@ class Information(OfSignals):
     See information.md.
 
     The column's name ends with the measure. `_baseline` is the mean of surrogates, and a
-    decomposition adds its four parts. Step by step, `_coverage` is the share of the rows that
+    decomposition adds its four parts. Step by step, `_row_share` is the share of the rows that
     were there to use. A value that is infinite, or that the rows are too few to give, is NaN.
     """
 
-    results_version: ClassVar[int] = 2
+    results_version: ClassVar[int] = 3
 
     measure: Literal[
         "entropy",
@@ -171,7 +171,7 @@ class Information(OfSignals):
 
     def columns(self, name: str) -> list[str]:
         suffixes = [self.measure, *self._quantity.parts]
-        suffixes += ["baseline"] * (self.measure != "entropy") + ["coverage"] * self._by_step
+        suffixes += ["baseline"] * (self.measure != "entropy") + ["row_share"] * self._by_step
         return [*(f"{name}_{suffix}" for suffix in suffixes), *self.step_columns(name)]
 
     def check(self, task: Task) -> None:
@@ -201,9 +201,9 @@ class Information(OfSignals):
         if not isinstance(found, Course):
             parts = [found[part] for part in PARTS] if isinstance(found, Decomposition) else []
             return [found.value, *parts, *chance]
-        coverage = found.counts.mean() / len(run.episodes)
+        row_share = found.counts.mean() / len(run.episodes)
         parts = list(map(found.mean, found.parts.values()))
-        return [found.value, *parts, *chance, coverage, *(found.values if self.at else ())]
+        return [found.value, *parts, *chance, row_share, *(found.values if self.at else ())]
 
     def _value(self, run: Recorder, controller: AnyController) -> Value:
         """The result for one controller. It has a note if it is not to be trusted."""

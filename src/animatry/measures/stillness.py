@@ -3,7 +3,7 @@
 import numpy as np
 
 from animatry.brains.controllers import AnyController
-from animatry.phi.recordings.binarise import levels
+from animatry.phi.recordings.binarise import on_thresholds
 from animatry.phi.recordings.settling import only_settles
 from animatry.phi.tpms import Floats
 
@@ -36,7 +36,7 @@ def still_neurons(
             undriven &= (abs(_frozen(network, trial, len(trial)) - trial) <= reach).all(axis=0)
     if undriven.any():
         late = [_frozen(network, trial, _LONG_RUN)[_LONG_RUN // 2 :, undriven] for trial in trials]
-        cutoffs = levels(list(np.concatenate(late).T), "median", reach)
+        cutoffs = on_thresholds(list(np.concatenate(late).T), "median", reach)
         still[undriven] = [
             only_settles((run[:, column] for run in late), cutoff)
             for column, cutoff in enumerate(cutoffs)

@@ -19,7 +19,7 @@ from animatry.phi.effort import Effort
 from animatry.phi.naming import by_name, check_states, given_names
 from animatry.phi.quantities import IIT3, Quantity, named
 from animatry.phi.substrate import System, UnreachableState, checked_state, system
-from animatry.phi.tpms import Floats, Sizes, are_parts
+from animatry.phi.tpms import Floats, Sizes, are_parts, multivalued
 from animatry.progress import Advance, Monitor
 from animatry.signals.arrays import real_array
 
@@ -57,7 +57,7 @@ def batch(
     check_rule(ties, chosen)
     check_states(tpms)
     states = by_name(states, given_names(tpms, None))
-    systems = _systems(_listed(tpms, "tpms"), _listed(states, "states"), chosen, sizes)
+    systems = _systems(as_items(tpms, "tpms"), as_items(states, "states"), chosen, sizes)
     what = f"{len(systems):,} values of {chosen.title}"
     cost = checked_cost(by_size(systems), chosen, effort.budget)
     effort.budget.require(cost, what, "Give fewer or smaller systems")
@@ -75,7 +75,7 @@ def batch(
 def _systems(
     tables: list[Any], states: list[Any], quantity: Quantity, sizes: Sizes | None
 ) -> list[System]:
-    shared = _is_one_tpm(tables, states, sizes)
+    shared = is_one_tpm(tables, states, sizes)
     if not shared and len(tables) != len(states):
         raise ValueError(f"there are {len(tables)} TPMs but {len(states)} states")
     systems: list[System] = []
@@ -93,11 +93,11 @@ def _systems(
     return systems
 
 
-def _is_one_tpm(items: list[Any], states: list[Any], sizes: Sizes | None = None) -> bool:
+def is_one_tpm(items: list[Any], states: list[Any], sizes: Sizes | None = None) -> bool:
     """Whether the items are the rows of one TPM, or the halves of a multidimensional one."""
     if not items:
         return False
-    if sizes is not None and not np.all(np.equal(sizes, 2)):
+    if multivalued(sizes):
         return not states or are_parts(items, np.size(states[0]))
     shape = real_array(items[0], "the first TPM").shape
     n = np.size(states[0]) if states else len(shape)
@@ -147,12 +147,12 @@ def _value(
     with suppress(UnreachableState):
         if measure is IIT3:
             return _iit3.analyse(chosen, advance, effort).phi
-        return _iit4.value(chosen, measure, advance, ties=ties, effort=effort)[0]
+        return _iit4.value(chosen, measure, advance, ties=ties, effort=effort)
     advance(1)
     return np.nan
 
 
-def _listed(items: Any, name: str) -> list[Any]:
+def as_items(items: Any, name: str) -> list[Any]:
     if not isinstance(items, Iterable):
         raise ValueError(f"{name} must be a sequence, not {items!r}")
     # A DataFrame would yield the names of its columns.

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from animatry.phi.quantities import IIT4_STRUCTURE, Quantity
-from animatry.phi.substrate import System, Units
+from animatry.phi.substrate import System
 
 
 def candidates(network: System, quantity: Quantity) -> NDArray[np.intp]:
@@ -19,7 +19,3 @@ def candidates(network: System, quantity: Quantity) -> NDArray[np.intp]:
     if network.cm is not None:
         feeds &= network.cm[nodes[:, None], nodes]
     return connected_sets((1 << np.arange(len(nodes))) @ feeds).nonzero()[0]
-
-
-def units_of(network: System, mask: int) -> Units:
-    return tuple(node for bit, node in enumerate(network.nodes) if mask >> bit & 1)

@@ -12,11 +12,11 @@ from animatry.phi._iit3.result import IIT3Result
 from animatry.phi._iit4.result import IIT4Result
 from animatry.phi._iit4.rules import LARGEST_PURVIEW, Rule, check_rule
 from animatry.phi.batches import values
-from animatry.phi.candidates import candidates, units_of
+from animatry.phi.candidates import candidates
 from animatry.phi.costs import expected, of_subsets
 from animatry.phi.effort import Effort
 from animatry.phi.quantities import FEWER_UNITS, IIT3, Quantity, named
-from animatry.phi.substrate import System, Units, UnreachableState, check_reachable, system
+from animatry.phi.substrate import System, Units, UnreachableState, check_reachable, members, system
 from animatry.phi.tpms import Sizes, Tables
 from animatry.progress import Monitor, ignore
 from animatry.signals.labels import Nodes
@@ -101,7 +101,7 @@ def search(
     if network.sizes or not quantity.surely_within(effort.budget, len(network.nodes), len(masks)):
         what = f"the complexes of {len(network.nodes)} units, among {len(masks):,} connected sets,"
         effort.budget.require(expected(of_subsets(network, masks), quantity), what, FEWER_UNITS)
-    connected = [network.part(units_of(network, mask)) for mask in masks.tolist()]
+    connected = [network.part(members(mask, network.nodes)) for mask in masks.tolist()]
     if quantity is IIT3:
         ranked = [replace(each, among=network.nodes) for each in _rank_iit3(connected, effort)]
         integrated = [each for each in ranked if each.phi > 0]

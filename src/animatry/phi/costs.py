@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from animatry.budget import Budget, Cost
 from animatry.phi import _iit4
-from animatry.phi.candidates import candidates, units_of
+from animatry.phi.candidates import candidates
 from animatry.phi.quantities import IIT3, Quantity, named
-from animatry.phi.substrate import System, system
-from animatry.phi.tpms import Sizes, Tables, as_tpm, possible, state_values
+from animatry.phi.substrate import System, members, system
+from animatry.phi.tpms import Sizes, Tables, as_tpm, leads_to, state_values
 from animatry.signals.labels import Nodes
 
 _SCREENED = 1 << 22  # About how many entries of TPMs are read, to learn how many are reachable.
@@ -86,7 +86,9 @@ def of_subsets(network: System, masks: NDArray[np.intp]) -> list[Load]:
     for size in set(sizes.tolist()):
         own = masks[sizes == size]
         sample = own[_spread(len(own), len(network.tpm))].tolist()
-        loads.append(Load([network.part(units_of(network, mask)) for mask in sample], len(own)))
+        loads.append(
+            Load([network.part(members(mask, network.nodes)) for mask in sample], len(own))
+        )
     return loads
 
 
@@ -135,8 +137,7 @@ def _of_one(chosen: System, quantity: Quantity) -> Cost:
 
 
 def _reachable(chosen: System) -> bool:
-    tpm = chosen.conditioned()
-    return possible(np.where([chosen.state[node] for node in chosen.nodes], tpm, 1 - tpm))
+    return leads_to(chosen.conditioned(), chosen.own_state())
 
 
 def _spread(count: int, states: int) -> list[int]:

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Sequence
-from itertools import compress, zip_longest
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from animatry.phi.matrices import read_matrix
 from animatry.phi.naming import bit_string, check_order, check_unambiguous, places, state_bits
 from animatry.phi.tpms import (
     Floats,
@@ -19,15 +19,15 @@ from animatry.phi.tpms import (
     as_tpm,
     checked_sizes,
     independence_loss,
+    multivalued,
     state_table,
     stochastic,
 )
 from animatry.signals.arrays import real_array
 from animatry.signals.formats import blaming, choose, is_json, is_text, read_text, read_variables
 from animatry.signals.labels import unit_labels
-from animatry.signals.tables.cells import MISSING, counts_up, to_number
-from animatry.signals.tables.roles import named_role
-from animatry.signals.tables.text import Row, padded, parse
+from animatry.signals.tables.cells import counts_up
+from animatry.signals.tables.text import Row
 
 
 class LoadedTPM(NamedTuple):
@@ -66,15 +66,16 @@ def read_tpm(
             need not be independent, and it may have any number of states.
     """
     path = Path(file)
-    multivalued = sizes is not None and not np.all(np.equal(sizes, 2))
-    if joint and multivalued:
+    if joint and multivalued(sizes):
         raise ValueError("a joint matrix has no units, so leave out sizes (--sizes)")
     with blaming(path):
         names, states, units = None, None, None
         if is_text(path):
             if variable is not None:
                 raise ValueError("a text file has no variables, so leave out variable (--variable)")
-            table, names, states = _read_matrix(path, tpm=not multivalued, states=multivalued)
+            table, names, states = read_matrix(
+                path, tpm=not multivalued(sizes), states=multivalued(sizes)
+            )
         else:
             variables = _variables(path)
             table = real_array(choose(variables, variable, "tpm"), "the TPM")
@@ -83,7 +84,7 @@ def read_tpm(
         if square and names and states:
             table = table[:, places(state_bits(names) or names, state_bits(states) or states)]
         listed = [each for each in (states, names if square else None) if each]
-        if sizes is not None and multivalued:
+        if sizes is not None and multivalued(sizes):
             levels = checked_sizes(sizes, len(np.atleast_1d(table)))
             check_order(_values(listed[0], len(levels)) if listed else None, order, levels)
         else:
@@ -91,7 +92,7 @@ def read_tpm(
         if joint and square:
             return LoadedTPM(_joint(table, order), None, 0.0)
         tall = table.ndim == 2 and len(table) > table.shape[1]
-        if tall and len(table).bit_count() > 1 and not multivalued:
+        if tall and len(table).bit_count() > 1 and not multivalued(sizes):
             raise ValueError(
                 f"there are {len(table)} rows of numbers, but a TPM has one for each of 2**n "
                 "states. For a recording, use read_recording (--recording)"
@@ -116,7 +117,7 @@ def read_cm(file: str | PathLike[str], labels: Sequence[str] | None = None) -> F
     path = Path(file)
     with blaming(path):
         if is_text(path):
-            cm, receivers, senders = _read_matrix(path, tpm=False)
+            cm, receivers, senders = read_matrix(path, tpm=False)
         else:
             variables = _variables(path)
             found = choose(variables, "cm" if is_json(path) else None, "cm")
@@ -137,7 +138,7 @@ def read_weights(file: str | PathLike[str]) -> tuple[Floats, tuple[str, ...]]:
     path, names = Path(file), None
     with blaming(path):
         if is_text(path):
-            _, receivers, senders = _read_matrix(path, tpm=False)
+            _, receivers, senders = read_matrix(path, tpm=False)
             names = receivers or senders
     weights = read_cm(path, names)
     with blaming(path):
@@ -183,84 +184,6 @@ def _pyphi_network(text: str) -> dict[str, NDArray[Any]]:
         if value is not None:
             found[name] = np.ravel(value) if name == "labels" else real_array(value, f'"{name}"')
     return found
-
-
-def _read_matrix(
-    path: Path, tpm: bool, states: bool = False
-) -> tuple[Floats, Row | None, Row | None]:
-    """The numbers, the columns' names and the rows' names.
-
-    Names may themselves be numbers, so it is the shape that shows whether there are any.
-
-    Args:
-        tpm: Whether the rows are the states of binary units. If not, the matrix is square.
-        states: Whether they are the states of other units, and so may be named by any digits.
-    """
-    layout = parse(read_text(path))
-    rows = layout.rows(min(layout.head))
-    filled = [any(cells) for cells in zip_longest(*rows.values())]
-    blank = [column for column, used in enumerate(filled, 1) if not used]
-    for column, name in enumerate((layout.names or [])[: len(filled)]):
-        filled[column] &= named_role(name) != "ignore"
-    rows = {line: _kept(row, filled) for line, row in rows.items()}
-    names = layout.names and _kept(layout.names, filled)
-
-    def fits(height: int, width: int) -> bool:
-        binary = height > 1 and height.bit_count() == 1
-        return binary and width in (height, height.bit_length() - 1) if tpm else height == width
-
-    def plain(cells: Row) -> Row:
-        return _as_integers(cells, layout.decimal) if tpm or states else cells
-
-    def are_names(written: Row) -> bool:
-        cells = plain(written)
-        whole = not any(re.search(r"[.eE]|\d,\d+$", cell) for cell in cells)
-        return _are_names(cells) or (states and whole and len(set(cells)) == len(cells) > 2)
-
-    top, first = next(iter(rows.items()))
-    cornered = not first[0][:1].isdigit() and are_names(first[1:])
-    if names is None and (
-        (cornered and fits(len(rows) - 1, len(first) - 1))
-        or (are_names(first) and fits(len(rows) - 1, len(first)))
-    ):
-        names = rows.pop(top)
-
-    leading = [row[0] for row in rows.values()]
-    worded = not any(re.match(r"[-+.\d]", cell) for cell in leading)
-    unnamed = bool(names and not names[0])
-    labelled = (worded or are_names(leading)) and fits(len(rows), len(first) - 1)
-    skip = int(labelled and (unnamed or not fits(len(rows), len(first))))
-    width = len(first) - (skip or (unnamed and are_names(leading)))
-    if blank and not fits(len(rows), width) and fits(len(rows), width + 1):
-        raise ValueError(f"column {blank[-1]} is empty, and the table is a column short without it")
-    table = np.empty((len(rows), len(first) - skip))
-    for values, (line, row) in zip(table, rows.items(), strict=True):
-        try:
-            values[:] = [to_number("" if c in MISSING else c, layout.decimal) for c in row[skip:]]
-        except ValueError as error:
-            raise ValueError(f"line {line}: {error}") from None
-    return table, names and plain(names[skip:]), plain(leading) if skip else None
-
-
-def _as_integers(cells: Row, decimal: str) -> Row:
-    """Names of states that were saved as 10.0 or 1e1. Three different whole numbers cannot be
-    probabilities."""
-    try:
-        numbers = [to_number(cell, decimal) for cell in cells]
-    except ValueError:
-        return cells
-    whole = all(each >= 0 and each.is_integer() for each in numbers)
-    if not (whole and len(set(numbers)) == len(numbers) > 2):
-        return cells
-    return [c if c.isdecimal() else str(int(n)) for c, n in zip(cells, numbers, strict=True)]
-
-
-def _kept(row: Row, filled: list[bool]) -> Row:
-    return list(compress(padded(row, len(filled)), filled))
-
-
-def _are_names(cells: Row) -> bool:
-    return counts_up(cells) or (not re.search("[.2-9]", "".join(cells)) and bool(state_bits(cells)))
 
 
 def _values(labels: Row, n: int) -> Row | None:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 import numpy as np
 
 from animatry.phi import plots
-from animatry.phi.naming import units_named
+from animatry.phi.naming import bit_string, units_named
 from animatry.phi.quantities import named
-from animatry.phi.substrate import System, Units, bit_string
+from animatry.phi.substrate import System, Units
 from animatry.phi.tpms import Floats
 from animatry.result import Result, aligned, frame, number
 from animatry.signals.labels import Nodes
@@ -42,6 +42,7 @@ class Repertoire(Result):
 
     @property
     def states(self) -> tuple[Units, ...]:
+        """The purview's states, in the order of `probabilities`."""
         return tuple(state[::-1] for state in product(*map(range, self.levels[::-1])))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
@@ -104,18 +105,22 @@ class Partitioned(Result):
 
     @property
     def measure(self) -> str:
+        """The name of the theory's quantity."""
         return self.whole.measure
 
     @property
     def direction(self) -> Direction:
+        """Either "cause" or "effect"."""
         return self.whole.direction
 
     @property
     def mechanism(self) -> Units:
+        """The mechanism's units, by number."""
         return self.whole.mechanism
 
     @property
     def purview(self) -> Units:
+        """The purview's units, by number."""
         return self.whole.purview
 
     def to_dict(self) -> dict[str, Any]:

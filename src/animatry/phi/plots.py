@@ -7,22 +7,21 @@ import numpy as np
 
 from animatry.phi.substrate import Distinction, System
 from animatry.phi.tpms import Floats
+from animatry.plotting import ABOVE, BLUE, GREY, ORANGE, new_axes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-_BLUE, _ORANGE, _GREY = "#0072B2", "#D55E00", "#999999"
 
 
 def mechanisms(
     system: System, found: Sequence[Distinction], title: str, ax: "Axes | None"
 ) -> "Axes":
     """Cause φ to the left and effect φ to the right, each bar labelled with its purview."""
-    ax = ax or _axes(7, 1.8 + 0.24 * len(found))
+    ax = ax or new_axes(7, 1.8 + 0.24 * len(found))
     rows = np.arange(len(found))
     sides = (
-        ("cause", _ORANGE, [-each.cause_phi for each in found], [e.cause_purview for e in found]),
-        ("effect", _BLUE, [each.effect_phi for each in found], [e.effect_purview for e in found]),
+        ("cause", ORANGE, [-each.cause_phi for each in found], [e.cause_purview for e in found]),
+        ("effect", BLUE, [each.effect_phi for each in found], [e.effect_purview for e in found]),
     )
     for name, colour, widths, purviews in sides:
         bars = ax.barh(rows, widths, color=colour, label=name)
@@ -48,15 +47,15 @@ def baseline(
     ax: "Axes | None",
 ) -> "Axes":
     """A recording's value and its interval, against a histogram of its surrogates' values."""
-    ax = ax or _axes(7, 3.5)
-    ax.hist(surrogates[~np.isnan(surrogates)], bins=15, color=_GREY, label=treatment)
-    ax.axvline(phi, color=_BLUE, label="recording")
+    ax = ax or new_axes(7, 3.5)
+    ax.hist(surrogates[~np.isnan(surrogates)], bins=15, color=GREY, label=treatment)
+    ax.axvline(phi, color=BLUE, label="recording")
     if not np.isnan(interval).any():
-        ax.axvspan(*interval, color=_BLUE, alpha=0.15, linewidth=0, label="95% interval")
+        ax.axvspan(*interval, color=BLUE, alpha=0.15, linewidth=0, label="95% interval")
     ax.set(xlabel=title, ylabel="surrogates")
     ax.use_sticky_edges = False
     ax.set_ylim(bottom=0)
-    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
+    ax.legend(ncols=3, **ABOVE)
     return ax
 
 
@@ -64,23 +63,23 @@ def groups(
     rows: Mapping[str, Sequence[float]], title: str, treatment: str, ax: "Axes | None"
 ) -> "Axes":
     """A line for each group, from its value, the two ends of its interval, and its baseline."""
-    ax = ax or _axes(7, 1.5 + 0.25 * len(rows))
+    ax = ax or new_axes(7, 1.5 + 0.25 * len(rows))
     (phi, low, high, chance), places = np.transpose(list(rows.values())), range(len(rows))
-    ax.plot(phi, places, "o", color=_BLUE, label="recording")
-    ax.hlines(places, low, high, color=_BLUE, alpha=0.3, linewidth=4, label="95% interval")
-    ax.plot(chance, places, "|", color=_ORANGE, markersize=12, label=treatment)
+    ax.plot(phi, places, "o", color=BLUE, label="recording")
+    ax.hlines(places, low, high, color=BLUE, alpha=0.3, linewidth=4, label="95% interval")
+    ax.plot(chance, places, "|", color=ORANGE, markersize=12, label=treatment)
     ax.set_yticks(places, list(rows), parse_math=False)
     ax.set(ylim=(len(rows) - 0.4, -0.6), xlabel=title)
-    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
+    ax.legend(ncols=3, **ABOVE)
     return ax
 
 
 def states(names: Sequence[str], values: Floats, title: str, ax: "Axes | None") -> "Axes":
     """A bar for each state. An unreachable one is marked, so that it is not taken for a zero."""
-    ax = ax or _axes(6, 1 + 0.22 * len(names))
-    ax.barh(range(len(names)), values, color=_BLUE)
+    ax = ax or new_axes(6, 1 + 0.22 * len(names))
+    ax.barh(range(len(names)), values, color=BLUE)
     for row in np.flatnonzero(np.isnan(values)):
-        ax.annotate(" unreachable", (0, row), va="center", color=_GREY, fontsize=8)
+        ax.annotate(" unreachable", (0, row), va="center", color=GREY, fontsize=8)
     ax.set_yticks(range(len(names)), names)
     ax.set(xlim=(0, None), ylim=(len(names) - 0.4, -0.6), xlabel=title, ylabel="state")
     return ax
@@ -90,11 +89,11 @@ def repertoires(
     names: Sequence[str], columns: Mapping[str, Floats], over: str, title: str, ax: "Axes | None"
 ) -> "Axes":
     """A bar for each state of a purview, for one repertoire or for two side by side."""
-    ax = ax or _axes(min(14, max(6, 0.2 * len(names))), 3.5)
+    ax = ax or new_axes(min(14, max(6, 0.2 * len(names))), 3.5)
     places, width = np.arange(len(names)), 0.8 / len(columns)
     for place, (name, values) in enumerate(columns.items()):
         centres = places + (place + 0.5) * width - 0.4
-        ax.bar(centres, values, width, color=(_BLUE, _ORANGE)[place], label=name)
+        ax.bar(centres, values, width, color=(BLUE, ORANGE)[place], label=name)
     step = -(-len(names) // 64)
     ax.set_xticks(places[::step], names[::step], rotation=90 * (len(names) > 8))
     ax.set_xlabel(over, parse_math=False)
@@ -107,14 +106,14 @@ def repertoires(
 
 def effectiveness(bars: Mapping[str, Floats], ax: "Axes | None") -> "Axes":
     """A bar for each level, from its bits of effective information, of degeneracy and of noise."""
-    ax = ax or _axes(7, 1.3 + 0.45 * len(bars))
+    ax = ax or new_axes(7, 1.3 + 0.45 * len(bars))
     widths = np.array(list(bars.values()))
     names = ("effective information", "lost to degeneracy", "lost to noise")
-    for part, (name, colour) in enumerate(zip(names, (_BLUE, _ORANGE, _GREY), strict=True)):
+    for part, (name, colour) in enumerate(zip(names, (BLUE, ORANGE, GREY), strict=True)):
         left = widths[:, :part].sum(axis=1)
         ax.barh(list(bars), widths[:, part], left=left, color=colour, label=name)
     ax.set(xlabel="bits", ylim=(len(bars) - 0.4, -0.6))
-    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
+    ax.legend(ncols=3, **ABOVE)
     return ax
 
 
@@ -122,19 +121,19 @@ def grains(
     names: Sequence[str], values: Sequence[float], micro: float, title: str, ax: "Axes | None"
 ) -> "Axes":
     """A bar for each grain, against a line at the best value among micro units."""
-    ax = ax or _axes(5 + 0.07 * max(map(len, names), default=0), 1.6 + 0.28 * len(names))
-    ax.barh(range(len(names)), values, color=_BLUE)
-    ax.axvline(micro, color=_ORANGE, label="micro level", linewidth=2)
+    ax = ax or new_axes(5 + 0.07 * max(map(len, names), default=0), 1.6 + 0.28 * len(names))
+    ax.barh(range(len(names)), values, color=BLUE)
+    ax.axvline(micro, color=ORANGE, label="micro level", linewidth=2)
     ax.set_yticks(range(len(names)), names, parse_math=False)
     ax.set(xlim=(0, None), ylim=(max(len(names), 1) - 0.4, -0.6), xlabel=title)
-    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False)
+    ax.legend(**ABOVE)
     return ax
 
 
 def relations(names: Sequence[str], totals: Floats, title: str, ax: "Axes | None") -> "Axes":
     """A cell for each two distinctions, which is blank if they are unrelated."""
     side = min(4 + 0.15 * len(names), 12)
-    ax = ax or _axes(side + 2, side)
+    ax = ax or new_axes(side + 2, side)
     if len(names):
         image = ax.imshow(np.where(totals > 0, totals, np.nan), vmin=0)
         ax.figure.colorbar(image, ax=ax, label="Σφ of the relations that hold both", shrink=0.8)
@@ -144,12 +143,4 @@ def relations(names: Sequence[str], totals: Floats, title: str, ax: "Axes | None
     ax.set_yticks(places, shown, fontsize=8, parse_math=False)
     ax.set(xlabel="mechanism", ylabel="mechanism")
     ax.set_title(title, fontsize=10)
-    return ax
-
-
-def _axes(width: float, height: float) -> "Axes":
-    import matplotlib.pyplot as plt
-
-    _, ax = plt.subplots(figsize=(width, height), layout="constrained")
-    ax.spines[["top", "right"]].set_visible(False)
     return ax

@@ -13,8 +13,9 @@ from animatry.phi._iit4.rules import LARGEST_PURVIEW, RULES, Rule, check_rule
 from animatry.phi.batches import values
 from animatry.phi.costs import checked_cost, in_states
 from animatry.phi.effort import Effort
+from animatry.phi.naming import bit_string
 from animatry.phi.quantities import IIT4_STRUCTURE, named
-from animatry.phi.substrate import bit_string, omissions, system
+from animatry.phi.substrate import omissions, system
 from animatry.phi.tpms import Floats, Sizes, Tables, as_tpm, value_table
 from animatry.result import Result, aligned, frame
 

@@ -9,8 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from animatry.phi.naming import bit_string as bit_string
-from animatry.phi.naming import by_name, check_states, given_names, square_by_name, units_named
+from animatry.phi.naming import (
+    bit_string,
+    by_name,
+    check_states,
+    given_names,
+    square_by_name,
+    units_named,
+)
 from animatry.phi.tpms import (
     Floats,
     Sizes,
@@ -84,13 +90,6 @@ class System:
             return offsets(units)
         return value_table(self.levels(units)) @ np.cumprod((1, *self.sizes))[list(units)]
 
-    def subsets(self) -> list[Units]:
-        """The sets of the candidate's units, in the order of their bit masks."""
-        subsets: list[Units] = [()]
-        for node in self.nodes:
-            subsets += [(*subset, node) for subset in subsets]
-        return subsets
-
     def rows(self) -> NDArray[np.int64]:
         """The TPM's rows for the candidate's states, with the background in its present state."""
         steps = accumulate(self.sizes or (2,) * len(self.state), mul, initial=1)
@@ -100,6 +99,9 @@ class System:
     def conditioned(self) -> Floats:
         """The candidate's own TPM, with the background held in its present state."""
         return self.tpm[self.rows()[:, None], self.nodes] if self.background else self.tpm
+
+    def own_state(self) -> Units:
+        return tuple(self.state[node] for node in self.nodes)
 
     def name(self, units: Units) -> str:
         return ",".join(self.labels[unit] for unit in units)
@@ -168,6 +170,24 @@ def check_reachable(system: System) -> Floats:
     if not possible(likelihood):
         raise system.part(tuple(range(len(system.state)))).unreachable()
     return likelihood
+
+
+def members(mask: int, units: Units) -> Units:
+    """The units that a bit mask picks."""
+    return tuple(unit for bit, unit in enumerate(units) if mask >> bit & 1)
+
+
+def subsets(units: Units) -> list[Units]:
+    """The sets of these units, in the order of their bit masks."""
+    sets: list[Units] = [()]
+    for unit in units:
+        sets += [(*earlier, unit) for earlier in sets]
+    return sets
+
+
+def state_number(state: Iterable[int]) -> int:
+    """The row of a TPM of binary units that belongs to this state."""
+    return sum(on << unit for unit, on in enumerate(state))
 
 
 def offsets(units: Units) -> NDArray[np.int64]:

@@ -26,7 +26,7 @@ Tables = ArrayLike | Sequence[ArrayLike]
 _TOLERANCE = 5e-5
 _ROUNDING = 1e-12  # What converting a table between its forms can leave behind.
 # Averaging over absent inputs must leave a probability within the range of float64.
-_LEAST_CHANCE = 1e-280
+LEAST_CHANCE = 1e-280
 _NEEDS_SIZES = "Units with more than two states need sizes= (--sizes), which only IIT 4.0 takes"
 
 
@@ -146,6 +146,11 @@ def _stacked(tables: list[Floats]) -> Floats:
     return tpm
 
 
+def multivalued(sizes: Sizes | None) -> bool:
+    """Whether any unit is said to have other than two states."""
+    return sizes is not None and not np.all(np.equal(sizes, 2))
+
+
 def checked_sizes(sizes: Sizes, states: int) -> tuple[int, ...]:
     """A size for each unit of a network that has so many states."""
     given = real_array(sizes, "sizes")
@@ -185,7 +190,12 @@ def independence_loss(table: ArrayLike, *, sizes: Sizes | None = None) -> Floats
 
 def possible(likelihood: Floats) -> bool:
     """Whether some row of the units' chances of their present states allows them all."""
-    return bool(likelihood.prod(axis=1).max() > _LEAST_CHANCE)
+    return bool(likelihood.prod(axis=1).max() > LEAST_CHANCE)
+
+
+def leads_to(tpm: Floats, state: Sequence[int]) -> bool:
+    """Whether some row of a state-by-node TPM can lead to this state."""
+    return possible(np.where(state, tpm, 1 - tpm))
 
 
 def influences(tpm: Floats) -> NDArray[np.bool_]:
@@ -266,10 +276,10 @@ def _count_units(shape: tuple[int, ...]) -> int:
                 f"the TPM has shape {shape} and looks transposed: it needs a row for each of "
                 f"the {columns} states and a column for each of the {rows} units"
             )
-    multivalued = len(shape) == 3 or (len(shape) == 2 and shape[0] == shape[1] > 2)
+    larger = len(shape) == 3 or (len(shape) == 2 and shape[0] == shape[1] > 2)
     raise ValueError(
         f"the TPM has shape {shape}, but n units need (2**n, n), (2**n, 2**n) or (2, ..., 2, n)"
-        + (f". {_NEEDS_SIZES}" if multivalued else "")
+        + (f". {_NEEDS_SIZES}" if larger else "")
     )
 
 

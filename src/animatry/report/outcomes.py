@@ -18,6 +18,7 @@ _CAVEATS = (
     "_at_limit",
     "_coverage",
     "_baseline",
+    "_row_share",
     "_rows",
     "_side",
     "_units",

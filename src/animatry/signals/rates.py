@@ -60,7 +60,7 @@ def in_words(count: int, rate: float) -> str:
     return f"{1000 * seconds:.4g} ms" if seconds < 1 else f"{seconds:.6g} s"
 
 
-def settled(known: float | None, given: object) -> float | None:
+def agreed(known: float | None, given: object) -> float | None:
     """The rate, from what the recording says and what its user does."""
     if given is None:
         return known

@@ -138,7 +138,7 @@ def read_recording(
 
 def _at(recording: Recording, rate: float | None) -> Recording:
     return (
-        recording if rate is None else replace(recording, rate=rates.settled(recording.rate, rate))
+        recording if rate is None else replace(recording, rate=rates.agreed(recording.rate, rate))
     )
 
 
@@ -148,7 +148,9 @@ def _refuse_layout(**options: object) -> None:
 
 
 def _listed(channels: Nodes | None) -> list[Any] | None:
-    return None if channels is None else [channels] if isinstance(channels, str) else [*channels]
+    return (
+        None if channels is None else [channels] if isinstance(channels, str | int) else [*channels]
+    )
 
 
 def _is_table(data: Any) -> bool:

@@ -222,7 +222,9 @@ def test_a_channel_without_values_is_named():
 
 
 def test_surrogates_are_shrunk_as_the_data_were():
-    found = integration(SERIES[:30], shrinkage="auto", surrogates=2, surrogate=lambda t, _: t)
+    found = integration(
+        SERIES[:30], shrinkage="ledoit_wolf", surrogates=2, surrogate=lambda t, _: t
+    )
     assert found.shrinkage > 0 and found.baseline.values == pytest.approx(found.value)
 
 

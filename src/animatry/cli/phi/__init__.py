@@ -5,8 +5,9 @@ from typing import Any
 
 import typer
 
+from animatry.cli.arguments import flattened
 from animatry.cli.phi import causation, circuits, grains, inside, integration, recorded
-from animatry.cli.phi.parsing import Analyses, Analysis, flattened
+from animatry.cli.phi.parsing import Analyses, Analysis
 
 _SECTIONS: dict[str, tuple[Callable[..., None], ...]] = {
     "Integrated information": (integration.tpm, recorded.recording),

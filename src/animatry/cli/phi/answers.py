@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from animatry.cli.arguments import given
 from animatry.cli.phi.options import flag, option, refuse
-from animatry.cli.recordings import given
 
 if TYPE_CHECKING:
     from animatry.result import Result
@@ -21,22 +21,6 @@ _VERDICTS = {
     False: "That is over the budget, which --hours and --gigabytes can raise.",
     None: "Only the work itself can show how much more.",
 }
-Workers = Annotated[int | None, option("N", "Threads; by default one a core.", section=_LIMITS)]
-Estimate = Annotated[bool, flag("--estimate", "Only say what the call would take.", _LIMITS)]
-
-
-@dataclass(frozen=True)
-class Limits:
-    hours: Annotated[
-        float | None, option("X", "The most CPU time; by default 1.", section=_LIMITS)
-    ] = None
-    gigabytes: Annotated[
-        float | None, option("X", "The most memory; by default 4.", section=_LIMITS)
-    ] = None
-
-    @property
-    def keywords(self) -> dict[str, Any]:
-        return given(hours=self.hours, gigabytes=self.gigabytes)
 
 
 @dataclass
@@ -50,7 +34,18 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Output:
+class Shared:
+    """The options that every analysis takes."""
+
+    hours: Annotated[
+        float | None, option("X", "The most CPU time; by default 1.", section=_LIMITS)
+    ] = None
+    gigabytes: Annotated[
+        float | None, option("X", "The most memory; by default 4.", section=_LIMITS)
+    ] = None
+    estimate: Annotated[bool, flag("--estimate", "Only say what the call would take.", _LIMITS)] = (
+        False
+    )
     as_json: Annotated[bool, flag("--json", "Print JSON.", _OUTPUT)] = False
     plot: Annotated[Path | None, option("FILE", "Save a picture.", section=_OUTPUT)] = None
 
@@ -65,7 +60,7 @@ class Output:
             if not self.plot.parent.is_dir():
                 raise ValueError(f"--plot cannot write in {self.plot.parent}: it is no folder")
 
-    def show(self, found: "Result | Answer", loss: float | None = None) -> None:
+    def _show(self, found: "Result | Answer", loss: float | None) -> None:
         """`loss` is what factorising the TPM cost, if that was asked for."""
         answer = found if isinstance(found, Answer) else Answer(found)
         extra, texts = answer.extra, [*answer.before, str(answer.result), *answer.after]
@@ -85,8 +80,6 @@ class Output:
     def answer(
         self,
         call: "Callable[..., Result | Answer]",
-        limits: Limits,
-        estimate: bool,
         loss: float | None = None,
         shown: Callable[..., object] | None = None,
         *,
@@ -98,13 +91,15 @@ class Output:
             shown: A call that showing the result entails, and that an estimate must add.
             staged: Whether the call has stages that each learn their cost from the one before.
         """
-        if not estimate:
-            self.show(call(**limits.keywords), loss)
+        call = partial(call, **self._threads)
+        limits = given(hours=self.hours, gigabytes=self.gigabytes)
+        if not self.estimate:
+            self._show(call(**limits), loss)
             return
         from animatry.budget import Budget, forecast
 
         refuse("has nothing to draw with --estimate", plot=self.plot)
-        budget = Budget(**limits.keywords)
+        budget = Budget(**limits)
         cost, at_least = forecast(partial(_in_stages, call) if staged else call)
         if shown:
             cost += forecast(shown)[0]
@@ -114,6 +109,23 @@ class Output:
             typer.echo(json.dumps({"measure": "estimate", **data, "within_budget": allowed}))
             return
         typer.echo(f"This would take {cost}{' or more' * at_least}. {_VERDICTS[allowed]}")
+
+    @property
+    def _threads(self) -> dict[str, Any]:
+        return {}
+
+
+@dataclass(frozen=True)
+class Threaded(Shared):
+    """The same, for an analysis that can use several cores."""
+
+    workers: Annotated[
+        int | None, option("N", "Threads; by default one a core.", section=_LIMITS)
+    ] = None
+
+    @property
+    def _threads(self) -> dict[str, Any]:
+        return given(workers=self.workers)
 
 
 def _in_stages(call: Callable[..., object], **limits: float) -> None:

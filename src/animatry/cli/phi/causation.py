@@ -5,10 +5,10 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-from animatry.cli.phi.answers import Answer, Estimate, Limits, Output, Workers
+from animatry.cli.arguments import given, items
+from animatry.cli.phi.answers import Answer, Threaded
 from animatry.cli.phi.networks import Cm, Source, read_run
 from animatry.cli.phi.options import flag, one_of, option, pair_of, refuse, state_of
-from animatry.cli.recordings import given, items
 
 _INSIDE = "Looking inside"
 _BEFORE = option("STATE", "The earlier state, such as 1,0,0.")
@@ -60,10 +60,7 @@ def actual(
     ] = None,
     source: Source,
     cm: Cm = None,
-    limits: Limits,
-    workers: Workers = None,
-    estimate: Estimate = False,
-    output: Output,
+    shared: Threaded,
 ) -> None:
     """The actual causes and effects in a transition."""
     from animatry import phi
@@ -73,7 +70,7 @@ def actual(
     else:
         direction, purview = one_of(cause=cause, effect=effect)
         refuse("is of a whole account, not of one --occurrence", irreducibility=irreducibility)
-    if estimate:
+    if shared.estimate:
         refuse("cannot be estimated alone", occurrence=occurrence, keep=keep)
     network = source.connected(cm)
     if run:
@@ -88,7 +85,7 @@ def actual(
         raise ValueError("give --before and --after, or --run")
     else:
         befores, afters = [state_of(before, "--before")], [state_of(after, "--after")]
-    options = network.keywords | scope.keywords | given(workers=workers)
+    options = network.keywords | scope.keywords
 
     def one(**limits: Any) -> Answer:
         account = phi.actual(network.tpm, befores[0], afters[0], **options | limits)
@@ -106,8 +103,8 @@ def actual(
         phi.accounts, network.tpm, befores, afters, irreducibility=irreducibility, **options
     )
     # A batch judges an account and its 𝒜 together, which an estimate must.
-    in_batch = run or (estimate and irreducibility)
-    output.answer(many if in_batch else one, limits, estimate, network.loss)
+    in_batch = run or (shared.estimate and irreducibility)
+    shared.answer(many if in_batch else one, network.loss)
 
 
 def nexus(
@@ -117,19 +114,16 @@ def nexus(
     scope: Scope,
     source: Source,
     cm: Cm = None,
-    limits: Limits,
-    workers: Workers = None,
-    estimate: Estimate = False,
-    output: Output,
+    shared: Threaded,
 ) -> None:
     """The irreducible parts of a transition, by their 𝒜."""
     from animatry import phi
 
     states = state_of(before, "--before"), state_of(after, "--after")
     network = source.connected(cm)
-    options = network.keywords | scope.keywords | given(workers=workers)
+    options = network.keywords | scope.keywords
     call = partial(phi.nexus, network.tpm, *states, **options)
-    output.answer(call, limits, estimate, network.loss)
+    shared.answer(call, network.loss)
 
 
 def chain(
@@ -144,10 +138,7 @@ def chain(
     partitions: Partitions = None,
     source: Source,
     cm: Cm = None,
-    limits: Limits,
-    workers: Workers = None,
-    estimate: Estimate = False,
-    output: Output,
+    shared: Threaded,
 ) -> None:
     """The causes of an agent's action, back through time."""
     from animatry import phi
@@ -165,6 +156,6 @@ def chain(
         sensors=items(sensors or None) or [],
         motors=items(motors) or [],
         **network.keywords,
-        **given(depth=depth, partitions=partitions, workers=workers),
+        **given(depth=depth, partitions=partitions),
     )
-    output.answer(call, limits, estimate, network.loss, staged=True)
+    shared.answer(call, network.loss, staged=True)

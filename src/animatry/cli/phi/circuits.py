@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
+from animatry.cli.arguments import given
 from animatry.cli.phi.options import one_or_each, option
-from animatry.cli.recordings import given
 
 Out = Annotated[Path | None, option("FILE", "Save the TPM as CSV; by default it is printed.")]
 

@@ -3,10 +3,10 @@
 from functools import partial
 from typing import Annotated, Any
 
-from animatry.cli.phi.answers import Estimate, Limits, Output, Workers
+from animatry.cli.arguments import given, items
+from animatry.cli.phi.answers import Shared, Threaded
 from animatry.cli.phi.networks import Cm, Source
 from animatry.cli.phi.options import Nodes, Rule, State, numbers, option, refuse, state_of
-from animatry.cli.recordings import given, items
 
 Groups = Annotated[
     list[str] | None,
@@ -30,9 +30,7 @@ def ei(
         str | None, option("NAMES", "In place of groups, each row's macro state, such as x,x,x,y.")
     ] = None,
     source: Source,
-    limits: Limits,
-    estimate: Estimate = False,
-    output: Output,
+    shared: Shared,
 ) -> None:
     """Effective information and causal emergence."""
     from animatry import phi
@@ -40,7 +38,7 @@ def ei(
     network = source.read(joint=not source.factorise)
     options = network.keywords | given(groups=_parts(group, "on"), macro_states=items(macro_states))
     call = partial(phi.effective_information, network.tpm, **options)
-    output.answer(call, limits, estimate, network.loss)
+    shared.answer(call, network.loss)
 
 
 def macro(
@@ -57,10 +55,7 @@ def macro(
     nodes: Nodes = None,
     source: Source,
     cm: Cm = None,
-    limits: Limits,
-    workers: Workers = None,
-    estimate: Estimate = False,
-    output: Output,
+    shared: Threaded,
 ) -> None:
     """IIT 3.0's Φ of groups and black boxes."""
     from animatry import phi
@@ -69,9 +64,9 @@ def macro(
         raise ValueError("give the macro units with --group or --box")
     network = source.connected(cm)
     options = given(groups=_parts(group, "on"), boxes=_parts(box, "output"), steps=steps)
-    options |= given(nodes=items(nodes), factorise=source.factorise, workers=workers)
+    options |= given(nodes=items(nodes), factorise=source.factorise)
     call = partial(phi.macro, network.tpm, state_of(state), **network.keywords, **options)
-    output.answer(call, limits, estimate, network.loss)
+    shared.answer(call, network.loss)
 
 
 def intrinsic(
@@ -93,18 +88,15 @@ def intrinsic(
     ] = None,
     rule: Rule = None,
     source: Source,
-    limits: Limits,
-    workers: Workers = None,
-    estimate: Estimate = False,
-    output: Output,
+    shared: Threaded,
 ) -> None:
     """IIT 4.0 for a system of macro units."""
     from animatry import phi
 
     history, units, network = list(map(state_of, state)), _parts(unit, "on") or [], source.read()
-    options = network.keywords | given(measure=measure, ties=rule, workers=workers)
+    options = network.keywords | given(measure=measure, ties=rule)
     call = partial(phi.intrinsic, network.tpm, history, units, **options)
-    output.answer(call, limits, estimate, network.loss)
+    shared.answer(call, network.loss)
 
 
 def best_grain(
@@ -124,10 +116,7 @@ def best_grain(
     top: Annotated[int, option("N", "How many to rank; by default 5, and 0 for all.", min=0)] = 5,
     source: Source,
     cm: Cm = None,
-    limits: Limits,
-    workers: Workers = None,
-    estimate: Estimate = False,
-    output: Output,
+    shared: Threaded,
 ) -> None:
     """Search every grain, and rank the best."""
     from animatry import phi
@@ -145,9 +134,9 @@ def best_grain(
     else:
         network = source.read(joint=by == "ei" and not source.factorise)
     options |= given(over=over, steps=None if steps is None else numbers(steps, "--steps"))
-    options |= network.keywords | given(largest=largest, workers=workers)
+    options |= network.keywords | given(largest=largest)
     call = partial(phi.best_grain, network.tpm, by=by, top=top or None, **options)
-    output.answer(call, limits, estimate, network.loss, micro)
+    shared.answer(call, network.loss, micro)
 
 
 def _parts(texts: list[str] | None, default: str) -> list[dict[str, Any]] | None:

@@ -3,7 +3,8 @@
 from functools import partial
 from typing import Annotated, Any
 
-from animatry.cli.phi.answers import Answer, Estimate, Limits, Output
+from animatry.cli.arguments import given, items
+from animatry.cli.phi.answers import Answer, Shared
 from animatry.cli.phi.networks import Cm, Network, Sizes, Source
 from animatry.cli.phi.options import (
     Nodes,
@@ -16,7 +17,6 @@ from animatry.cli.phi.options import (
     refuse,
     state_of,
 )
-from animatry.cli.recordings import given, items
 
 Senders = Annotated[
     str | None, option("UNITS", "Sever the connections from these units to the others.")
@@ -44,9 +44,7 @@ def mechanism(
     source: Source,
     cm: Cm = None,
     sizes: Sizes = None,
-    limits: Limits,
-    estimate: Estimate = False,
-    output: Output,
+    shared: Shared,
 ) -> None:
     """A mechanism's repertoire and minimum partition."""
     direction, purview = one_of(cause=cause, effect=effect)
@@ -60,7 +58,7 @@ def mechanism(
         sentence = f"The {direction} information is {information:.6f}."
         return Answer(found, {"information": information}, [sentence])
 
-    output.answer(call, limits, estimate, network.loss, staged=True)
+    shared.answer(call, network.loss, staged=True)
 
 
 def cut(
@@ -73,15 +71,13 @@ def cut(
     source: Source,
     cm: Cm = None,
     sizes: Sizes = None,
-    limits: Limits,
-    estimate: Estimate = False,
-    output: Output,
+    shared: Shared,
 ) -> None:
     """A system under a cut of your choosing."""
     one_of(senders=senders, block=block or None)
     network = source.for_measure(theory.name, cm, sizes)
     call = partial(_inspected, network, state, nodes, theory.name, senders, block or None)
-    output.answer(call, limits, estimate, network.loss, staged=True)
+    shared.answer(call, network.loss, staged=True)
 
 
 def relations(
@@ -92,9 +88,7 @@ def relations(
     rule: Rule = None,
     source: Source,
     sizes: Sizes = None,
-    limits: Limits,
-    estimate: Estimate = False,
-    output: Output,
+    shared: Shared,
 ) -> None:
     """IIT 4.0's relations between distinctions."""
     from animatry import phi
@@ -106,7 +100,7 @@ def relations(
         result = phi.iit4(network.tpm, state_of(state), items(nodes), **options, **allowed)
         return result.relations(degree)
 
-    output.answer(call, limits, estimate, network.loss, staged=True)
+    shared.answer(call, network.loss, staged=True)
 
 
 def _inspected(

@@ -2,10 +2,10 @@
 
 from typing import Annotated, Any
 
-from animatry.cli.phi.answers import Answer, Estimate, Limits, Output, Workers
+from animatry.cli.arguments import given, items
+from animatry.cli.phi.answers import Answer, Threaded
 from animatry.cli.phi.networks import Cm, Sizes, Source
 from animatry.cli.phi.options import Nodes, Rule, Theory, flag, option, refuse, state_of
-from animatry.cli.recordings import given, items
 
 _RANGES = {
     "phi_range": "tied purviews of equal size",
@@ -30,10 +30,7 @@ def tpm(
     source: Source,
     cm: Cm = None,
     sizes: Sizes = None,
-    limits: Limits,
-    workers: Workers = None,
-    estimate: Estimate = False,
-    output: Output,
+    shared: Threaded,
 ) -> None:
     """Exact Φ of a transition probability matrix (TPM)."""
     from animatry import phi
@@ -48,14 +45,14 @@ def tpm(
         if measure != "iit4_structure":
             refuse("changes no φ_s: give --measure iit4_structure, or a --state", rule=rule)
     network = source.for_measure(measure, cm, sizes)
-    shared = network.keywords | given(ties=rule, workers=workers)
+    keywords = network.keywords | given(ties=rule)
 
     def call(**limits: Any) -> Answer:
         if state is None:
-            return Answer(phi.all_states(network.tpm, measure=measure, **shared, **limits))
+            return Answer(phi.all_states(network.tpm, measure=measure, **keywords, **limits))
         system, options = (
             (network.tpm, state_of(state)),
-            shared | limits | given(nodes=items(nodes)),
+            keywords | limits | given(nodes=items(nodes)),
         )
         if complexes:
             found = phi.complexes(*system, measure=measure, **options)
@@ -72,7 +69,7 @@ def tpm(
             answer.after = [*answer.after, "\n".join(map(_sentence, spans, spans.values()))]
         return answer
 
-    output.answer(call, limits, estimate, network.loss)
+    shared.answer(call, network.loss)
 
 
 def _ranges(result: Any, measure: str) -> dict[str, Any]:

@@ -1,11 +1,8 @@
 """What Typer lacks: a default command, help in sections, and options that commands share."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import is_dataclass
+from collections.abc import Iterable
 from difflib import get_close_matches
-from functools import wraps
-from inspect import Parameter, signature
 from pathlib import Path
 from typing import Any
 
@@ -72,29 +69,3 @@ def _write_sections(formatter: Any, rows: Iterable[tuple[Any, Any]]) -> None:
     for title, own in sections.items():
         with formatter.section(title):
             formatter.write_dl(own)
-
-
-def flattened(command: Callable[..., None]) -> Callable[..., None]:
-    """Where a parameter is a dataclass, Typer sees its fields, and the command gets it whole."""
-    declared = signature(command).parameters.values()
-    bundles: dict[str, Any] = {
-        each.name: each.annotation for each in declared if is_dataclass(each.annotation)
-    }
-    shown = [
-        field.replace(kind=Parameter.KEYWORD_ONLY)
-        for each in declared
-        for field in (
-            signature(each.annotation).parameters.values() if each.name in bundles else [each]
-        )
-    ]
-
-    @wraps(command)
-    def gathered(**options: Any) -> None:
-        for name, bundle in bundles.items():
-            own = {field: options.pop(field) for field in signature(bundle).parameters}
-            options[name] = bundle(**own)
-        command(**options)
-
-    gathered.__signature__ = signature(command).replace(parameters=shown)  # type: ignore[attr-defined]
-    gathered.__annotations__ = {each.name: each.annotation for each in shown}
-    return gathered

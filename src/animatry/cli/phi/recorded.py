@@ -7,9 +7,10 @@ from typing import Annotated, Any
 import typer
 
 from animatry.cli import recordings
-from animatry.cli.phi.answers import Answer, Estimate, Limits, Output, Workers
+from animatry.cli.arguments import given, items
+from animatry.cli.phi.answers import Answer, Threaded
 from animatry.cli.phi.options import Theory, flag, one_or_each, option, state_of
-from animatry.cli.recordings import for_recording, given, items, role_pairs, threshold_of
+from animatry.cli.recordings import for_recording, threshold_of
 
 _TEST = "The baseline and the interval"
 
@@ -30,12 +31,7 @@ def recording(
     pool_only: Annotated[
         str | None, option("NAMES", "Pool over these columns alone, such as subject.")
     ] = None,
-    variable: recordings.Variable = None,
-    axes: recordings.Axes = None,
-    roles: recordings.Roles = None,
-    header: recordings.Header = None,
-    empty_rows: recordings.EmptyRows = None,
-    rate: recordings.Rate = None,
+    layout: recordings.Layout,
     lag: Annotated[
         str | None, for_recording("Samples to the next state, by default 1; or such as 20ms.")
     ] = None,
@@ -57,27 +53,22 @@ def recording(
     seed: Annotated[
         int | None, option("N", "For both; by default 0.", section=_TEST, min=0)
     ] = None,
-    limits: Limits,
-    workers: Workers = None,
-    estimate: Estimate = False,
-    output: Output,
+    shared: Threaded,
 ) -> None:
     """Φ of recorded activity, with a baseline and an interval."""
     from animatry import phi
 
     if pool and pool_only:
         raise ValueError("--pool-only contradicts --pool")
-    reading = given(channels=items(channels), axes=axes, roles=role_pairs(roles), rate=rate)
-    reading |= given(header=header, empty_rows=empty_rows, variable=variable)
     options = given(measure=theory.name, state=None if state is None else state_of(state))
     options |= given(lag=lag, threshold=threshold_of(threshold), margin=margin, unseen=unseen)
     options |= given(levels=one_or_each(levels, "--levels"), pool=pool or items(pool_only))
     options |= given(surrogate=surrogate, surrogates=surrogates, resamples=resamples, seed=seed)
-    samples = phi.read_recording(file, **reading)
+    samples = phi.read_recording(file, channels=items(channels), **layout.keywords)
 
     def call(**limits: Any) -> Answer:
-        result = phi.from_recording(samples, workers=workers, **options | limits)
+        result = phi.from_recording(samples, **options | limits)
         groups = result.items() if isinstance(result, Mapping) else ()
         return Answer(result, before=[f"{group}: {own}" for group, own in groups])
 
-    output.answer(call, limits, estimate)
+    shared.answer(call)

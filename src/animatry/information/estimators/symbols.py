@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from animatry.information.rows import Trials, whole
+from animatry.information.rows import Trials
+from animatry.signals.arrays import whole
 
 Bins = int | Sequence[float]
 

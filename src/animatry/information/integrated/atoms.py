@@ -11,7 +11,8 @@ from animatry.information.integrated.lattice import ATOMS, IN_PHI_R, NODES
 from animatry.information.moments import Floats
 from animatry.information.units import Unit
 from animatry.information.value import Baseline, Value
-from animatry.result import Result, aligned, frame
+from animatry.plotting import new_axes
+from animatry.result import Result, aligned
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,12 +63,8 @@ class Atoms(Value, _ByAtom[float]):
         return super().to_dict() | {"atoms": self.atoms, "baselines": baselines}
 
     def to_frame(self) -> "pd.DataFrame":
-        rows = []
-        for atom, value in self.atoms.items():
-            row = {"atom": atom} | self._facts() | {"value": value}
-            del row["measure"]
-            rows.append(row | (self.baselines[atom].to_row() if self.baselines else {}))
-        return frame(self.measure, rows, list(rows[0]))
+        """A row for each atom."""
+        return self._frame_of("atom", self.atoms, self.baselines)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """A bar for each atom, with the range of its surrogates."""
@@ -122,7 +119,7 @@ class PairAtoms(Result, _ByAtom[Floats]):
     def plot(self, ax: "Axes | None" = None, atom: str = "sts") -> "Axes":
         """The matrix of one atom."""
         matrix, n = self[atom], len(self.labels)
-        ax = ax or plots.new_axes(6, 5)
+        ax = ax or new_axes(6, 5)
         reach = float(np.nanmax(abs(matrix)))
         signed = {"cmap": "RdBu_r", "vmin": -reach, "vmax": reach}
         colours: dict[str, Any] = signed if np.nanmin(matrix) < -1e-12 else {"cmap": "viridis"}

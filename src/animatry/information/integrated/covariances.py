@@ -51,7 +51,7 @@ class Covariances:
             )
 
     def only(self, channels: Nodes) -> "Covariances":
-        """Those of some of the channels."""
+        """The covariances of some of the channels, by name or by number."""
         chosen = np.array(select(channels, self.labels, "channel"), np.intp)
         varying = ~self.constant
         joint, later = self.correlation * varying * varying[:, None], chosen + len(self.labels)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from animatry.information.integrated.system import Floats, Parts, Quantity, System
+from animatry.information.integrated.quantities import Quantity
+from animatry.information.integrated.system import Floats, Parts, System
 
 LOW, HIGH, HINT = range(3)  # The columns of a table of bounds.
 TIE = 1e-10  # nats

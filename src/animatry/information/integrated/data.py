@@ -15,16 +15,17 @@ from animatry.information.integrated import chance
 from animatry.information.integrated.covariances import Covariances
 from animatry.information.moments import Floats, Moments
 from animatry.information.moves import usual_kind
-from animatry.information.rows import Rows, Trials, Unestimable, whole
+from animatry.information.rows import Rows, Trials, Unestimable
 from animatry.information.series import one_group
 from animatry.progress import Advance
 from animatry.signals import surrogates as surrogate_data
+from animatry.signals.arrays import whole
 from animatry.signals.axes import Axes
 from animatry.signals.labels import Nodes
 from animatry.signals.rates import Duration, samples
 from animatry.signals.sources import Source, as_recording
 
-Shrinkage = float | Literal["ledoit_wolf", "auto"] | None
+Shrinkage = float | Literal["ledoit_wolf"] | None
 T = TypeVar("T")
 
 _ROWS_PER_COLUMN = 5
@@ -60,7 +61,7 @@ class Data:
         surrogates = whole("surrogates", surrogates, 0)
         surrogate_data.check("shift" if surrogate is None else surrogate)
         share = isinstance(shrinkage, Real) and 0 <= float(shrinkage) < 1
-        if not (share or shrinkage in (None, "ledoit_wolf", "auto")):
+        if not (share or shrinkage in (None, "ledoit_wolf")):
             raise ValueError(
                 f'shrinkage must be "ledoit_wolf" or a number from 0 to below 1, not {shrinkage!r}'
             )

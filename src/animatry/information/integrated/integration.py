@@ -8,19 +8,20 @@ import numpy as np
 
 from animatry.budget import GIGABYTES, HOURS, Budget
 from animatry.information import rank
+from animatry.information.integrated.calculation import Calculation
 from animatry.information.integrated.covariances import Covariances
 from animatry.information.integrated.data import Data, Shrinkage
 from animatry.information.integrated.partitions import Partition, listed
-from animatry.information.integrated.plan import Plan
+from animatry.information.integrated.quantities import named
 from animatry.information.integrated.result import Integration
 from animatry.information.integrated.search import Search
-from animatry.information.integrated.system import System, named
-from animatry.information.rows import whole
+from animatry.information.integrated.system import System
 from animatry.information.units import Unit, per_nat
 from animatry.information.value import Baseline
 from animatry.machine import cores, one_blas_thread
 from animatry.progress import Monitor, ignore
 from animatry.signals import surrogates as surrogate_data
+from animatry.signals.arrays import whole
 from animatry.signals.axes import Axes
 from animatry.signals.labels import Nodes
 from animatry.signals.rates import Duration
@@ -79,22 +80,24 @@ def integration(
     scale, budget, quantity = per_nat(unit), Budget(hours, gigabytes), named(measure)
     workers = cores() if workers is None else whole("workers", workers)
     given = Data.of(series, lag, shrinkage, surrogates, surrogate, seed, axes, channels, rate)
-    plan = Plan.of(quantity, given.labels, partition, search, workers)
-    given.require_rows(plan.n)
-    budget.require(given.cost(plan.cost()), str(plan), _ADVICE)
+    calculation = Calculation.of(quantity, given.labels, partition, search, workers)
+    given.require_rows(calculation.n)
+    budget.require(given.cost(calculation.cost()), str(calculation), _ADVICE)
 
     with _quiet_blas(), Monitor(quantity.title, 1 + surrogates, visible=progress) as monitor:
 
         def of_surrogate(made: Data) -> float:
             rank.require_full_rank(made.joint, made.labels, warn=False)
-            return plan.run(System(made.joint), monitor.advance)[0] * scale
+            return calculation.run(System(made.joint), monitor.advance)[0] * scale
 
         given.require_more_than_rounding()
         rank.require_full_rank(given.joint, given.labels)
-        given.warn_of_doubts(plan.n)
+        given.warn_of_doubts(calculation.n)
         system = System(given.joint)
-        budget.require(given.cost(plan.cost(plan.effort(system))), str(plan), _ADVICE)
-        value, parts = plan.run(system, monitor.advance)
+        budget.require(
+            given.cost(calculation.cost(calculation.effort(system))), str(calculation), _ADVICE
+        )
+        value, parts = calculation.run(system, monitor.advance)
         chance = list(given.by_chance(of_surrogate, listed(parts), ignore))
     baseline = Baseline(surrogate_data.name(given.surrogate), np.array(chance), value * scale)
     return Integration(
@@ -106,8 +109,8 @@ def integration(
         baseline=baseline if surrogates else None,
         partition=listed(parts),
         labels=given.labels,
-        search=plan.search,
-        upper_bound=plan.upper_bound,
+        search=calculation.search,
+        upper_bound=calculation.upper_bound,
         information=system.information * scale,
         lag=given.lag,
         shrinkage=given.share,

@@ -2,7 +2,7 @@
 
 import warnings
 from numbers import Integral
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -30,7 +30,7 @@ from animatry.signals.rates import Duration
 from animatry.signals.recording import Recording
 from animatry.signals.sources import Source, as_recording
 
-Estimator = Literal["gaussian", "plugin", "discrete"]
+AtomEstimator = Literal["gaussian", "plugin", "discrete"]
 
 _OR_CUT = 'Use "plugin" to cut them at their means'
 _ADVICE = "Take fewer channels, samples or surrogates"
@@ -41,7 +41,7 @@ def phiid(
     y: Signal,
     lag: Duration = 1,
     *,
-    estimator: Estimator = "gaussian",
+    estimator: AtomEstimator = "gaussian",
     shrinkage: Shrinkage = None,
     unit: Unit = "bits",
     data: Any = None,
@@ -122,7 +122,7 @@ def phiid_pairs(
     series: Source | Covariances,
     lag: Duration = 1,
     *,
-    estimator: Estimator = "gaussian",
+    estimator: AtomEstimator = "gaussian",
     shrinkage: Shrinkage = None,
     unit: Unit = "bits",
     axes: Axes | None = None,
@@ -198,8 +198,8 @@ def _binary(trials: Trials) -> bool:
     return all(len(np.unique(values[~np.isnan(values)])) <= 2 for values in channels)
 
 
-def _counts(estimator: Estimator, shrinkage: Shrinkage) -> bool:
-    if estimator not in ("gaussian", "plugin", "discrete"):
+def _counts(estimator: AtomEstimator, shrinkage: Shrinkage) -> bool:
+    if estimator not in get_args(AtomEstimator):
         raise ValueError(
             f'the estimator must be "gaussian", "plugin" or "discrete", not {estimator!r}'
         )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from animatry.information.integrated.system import named
+from animatry.information.integrated.quantities import named
 from animatry.information.value import Value
 from animatry.result import aligned, number
 

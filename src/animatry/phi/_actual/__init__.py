@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from animatry.budget import GIGABYTES, HOURS
 from animatry.phi._actual.account import Account, account
-from animatry.phi._actual.pace import Means
+from animatry.phi._actual.pace import PacedEffort
 from animatry.phi._actual.transition import Background, Partitions, transition
 from animatry.signals.labels import Nodes
 
@@ -50,7 +50,7 @@ def actual(
     Raises:
         ImpossibleTransition: If a target could not have done what it did.
     """
-    means = Means.of(hours, gigabytes, workers, progress)
+    effort = PacedEffort.of(hours, gigabytes, workers, progress)
     chosen = transition(tpm, before, after, cm, sources, targets, labels, background, partitions)
     chosen.require_possible()
-    return account(chosen, means)
+    return account(chosen, effort)

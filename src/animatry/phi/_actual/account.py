@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from animatry.phi._actual import irreducibility, links, plots
 from animatry.phi._actual.candidate import CandidateLink, candidate
 from animatry.phi._actual.irreducibility import Irreducibility
-from animatry.phi._actual.kernels import Floats, Ints
 from animatry.phi._actual.links import Link
-from animatry.phi._actual.pace import Means, Pace
+from animatry.phi._actual.pace import Pace, PacedEffort
 from animatry.phi._actual.transition import Transition
+from animatry.phi._subsets import Floats, Ints
 from animatry.result import Result, aligned, frame, number
 from animatry.signals.labels import Nodes
 
@@ -32,7 +32,7 @@ class Account(Result):
     transition: Transition
     _causes: tuple[Floats, Ints]
     _effects: tuple[Floats, Ints]
-    _means: Means
+    _effort: PacedEffort
 
     @cached_property
     def causes(self) -> tuple[Link, ...]:
@@ -58,22 +58,22 @@ class Account(Result):
         self, *, hours: float | None = None, gigabytes: float | None = None
     ) -> Irreducibility:
         """𝒜 and its minimum cut. The budget is by default the one that the account was given."""
-        chosen, means = self.transition, self._means.raised(hours, gigabytes)
+        chosen, effort = self.transition, self._effort.raised(hours, gigabytes)
         tables = tables_of(chosen)
-        with means.paced(irreducibility.cost(tables), "this account's 𝒜", FEWER) as pace:
+        with effort.paced(irreducibility.cost(tables), "this account's 𝒜", FEWER) as pace:
             return irreducibility.irreducibility(chosen, tables, pace)
 
     def cause(self, occurrence: Nodes, purview: Nodes) -> CandidateLink:
         """Any set of sources, as a candidate for the cause of some targets."""
         chosen = self.transition
         units = chosen.chosen(occurrence, "target"), chosen.chosen(purview, "source")
-        return candidate(chosen, "cause", *units, self._means)
+        return candidate(chosen, "cause", *units, self._effort)
 
     def effect(self, occurrence: Nodes, purview: Nodes) -> CandidateLink:
         """Any set of targets, as a candidate for the effect of some sources."""
         chosen = self.transition
         units = chosen.chosen(occurrence, "source"), chosen.chosen(purview, "target")
-        return candidate(chosen, "effect", *units, self._means)
+        return candidate(chosen, "effect", *units, self._effort)
 
     def under_cut(self, pairs: Iterable[tuple[Nodes, Nodes]]) -> "Account":
         """The account once every connection is noise, but those within these pairs of sources and
@@ -87,7 +87,7 @@ class Account(Result):
             units = [unit for part in side for unit in part]
             for unit in (unit for unit in units if units.count(unit) > 1):
                 raise ValueError(f"{chosen.labels[unit]} is on the same side of two pairs")
-        return account(replace(chosen, cut=tuple(cut)), self._means)
+        return account(replace(chosen, cut=tuple(cut)), self._effort)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -133,11 +133,11 @@ def tables_of(chosen: Transition) -> "Tables":
     return Tables.of(chosen)
 
 
-def account(chosen: Transition, means: Means) -> Account:
+def account(chosen: Transition, effort: PacedEffort) -> Account:
     tables = tables_of(chosen)
-    with means.paced(tables.cost("cause", "effect"), "this causal account", FEWER) as pace:
-        return from_tables(chosen, tables, means, pace)
+    with effort.paced(tables.cost("cause", "effect"), "this causal account", FEWER) as pace:
+        return from_tables(chosen, tables, effort, pace)
 
 
-def from_tables(chosen: Transition, tables: "Tables", means: Means, pace: Pace) -> Account:
-    return Account(chosen, tables.links("cause", pace), tables.links("effect", pace), means)
+def from_tables(chosen: Transition, tables: "Tables", effort: PacedEffort, pace: Pace) -> Account:
+    return Account(chosen, tables.links("cause", pace), tables.links("effect", pace), effort)

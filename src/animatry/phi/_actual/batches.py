@@ -13,11 +13,11 @@ from animatry.phi._actual import irreducibility as cuts
 from animatry.phi._actual import plots
 from animatry.phi._actual.account import FEWER, Account, from_tables, tables_of
 from animatry.phi._actual.irreducibility import Irreducibility
-from animatry.phi._actual.pace import Means, Pace
+from animatry.phi._actual.pace import Pace, PacedEffort
 from animatry.phi._actual.transition import Background, Partitions, Transition, transition
-from animatry.phi.batches import _is_one_tpm, _listed
-from animatry.phi.naming import by_name, check_states, given_names
-from animatry.phi.substrate import bit_string, checked_state, omissions
+from animatry.phi.batches import as_items, is_one_tpm
+from animatry.phi.naming import bit_string, by_name, check_states, given_names
+from animatry.phi.substrate import checked_state, omissions
 from animatry.phi.tpms import Floats, possible
 from animatry.result import Result, aligned, frame
 from animatry.signals.labels import Nodes
@@ -140,15 +140,15 @@ def accounts(
 
     The other arguments are those of `actual`, and the budget is for the whole batch.
     """
-    means = Means.of(hours, gigabytes, workers, progress)
+    effort = PacedEffort.of(hours, gigabytes, workers, progress)
     check_states(tpms)
     labels = given_names(tpms, labels)
     tables, earlier, later = (
-        _listed(tpms, "tpms"),
-        _listed(by_name(befores, labels), "befores"),
-        _listed(by_name(afters, labels), "afters"),
+        as_items(tpms, "tpms"),
+        as_items(by_name(befores, labels), "befores"),
+        as_items(by_name(afters, labels), "afters"),
     )
-    shared = _is_one_tpm(tables, earlier)
+    shared = is_one_tpm(tables, earlier)
     if len(earlier) != len(later) or not (shared or len(tables) == len(earlier)):
         count = "is one TPM" if shared else f"are {len(tables)} TPMs"
         raise ValueError(
@@ -183,11 +183,11 @@ def accounts(
         own = tables_of(chosen)
         pace.advance(_OVERHEAD)
         cut = cuts.irreducibility(chosen, own, pace) if irreducibility else None
-        return from_tables(chosen, own, means, pace), cut
+        return from_tables(chosen, own, effort, pace), cut
 
     distinct = [each for each in dict.fromkeys(given) if possible(each.realised()[None])]
     cost = _cost(distinct, irreducibility)
-    with means.paced(cost, f"these {len(given):,} accounts", FEWER, copies=True) as pace:
+    with effort.paced(cost, f"these {len(given):,} accounts", FEWER, copies=True) as pace:
         done = dict(zip(distinct, pace.over_items(work, distinct, cost.seconds), strict=True))
     found = [done.get(each, (None, None)) for each in given]
     irreducibilities = tuple(cut for _, cut in found) if irreducibility else None

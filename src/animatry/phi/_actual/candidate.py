@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from animatry.phi import plots
-from animatry.phi._actual.pace import Means
-from animatry.phi._actual.transition import Direction, Transition, members
-from animatry.phi.substrate import Units, bit_string
+from animatry.phi._actual.pace import PacedEffort
+from animatry.phi._actual.transition import Direction, Transition
+from animatry.phi.naming import bit_string
+from animatry.phi.substrate import Units, members
 from animatry.phi.tpms import Floats, state_by_state, state_table
 from animatry.result import Result, aligned, frame, number
 
@@ -88,7 +89,7 @@ class CandidateLink(Result):
 
 
 def candidate(
-    chosen: Transition, direction: Direction, occurrence: Units, purview: Units, means: Means
+    chosen: Transition, direction: Direction, occurrence: Units, purview: Units, effort: PacedEffort
 ) -> CandidateLink:
     from animatry.phi._actual.tables import Tables
 
@@ -98,7 +99,7 @@ def candidate(
     chances = _chances(chosen, sources, targets)
     state = chosen.earlier.part(sources).index
     tables = Tables(chances, state, chosen.partitions == "two blocks")
-    with means.paced(tables.cost(direction, tables=3), "this link", "Choose fewer units") as pace:
+    with effort.paced(tables.cost(direction, tables=3), "this link", "Choose fewer units") as pace:
         parted = tables.parted(tables.ratios(direction, pace), direction, tables.two_blocks, pace)
     own, others = (1 << len(occurrence)) - 1, (1 << len(purview)) - 1
     kept, blocks = parted.partition(own, others)

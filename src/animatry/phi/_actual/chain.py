@@ -11,14 +11,14 @@ from numpy.typing import ArrayLike
 
 from animatry.budget import GIGABYTES, HOURS, Cost
 from animatry.phi._actual import links, plots
-from animatry.phi._actual.kernels import Floats, Ints
 from animatry.phi._actual.links import Link
-from animatry.phi._actual.pace import Means
-from animatry.phi._actual.transition import Partitions, members, transition
-from animatry.phi.naming import by_name, given_names, units_named
-from animatry.phi.substrate import Units, bit_string, checked_state, offsets, omissions
+from animatry.phi._actual.pace import PacedEffort
+from animatry.phi._actual.transition import Partitions, transition
+from animatry.phi._subsets import Floats, Ints
+from animatry.phi.naming import bit_string, by_name, given_names, units_named
+from animatry.phi.substrate import Units, checked_state, members, offsets, omissions
 from animatry.result import Result, aligned, frame, number
-from animatry.signals.arrays import real_array
+from animatry.signals.arrays import real_array, whole
 from animatry.signals.labels import Nodes
 
 if TYPE_CHECKING:
@@ -48,6 +48,7 @@ class ChainStep:
 
     @cached_property
     def causes(self) -> tuple[Link, ...]:
+        """The links from sets of the targets back to their causes."""
         return links.listed(*self._links, self.targets, self._sources)
 
 
@@ -193,12 +194,11 @@ def causal_chain(
 
     The other arguments are those of `actual`.
     """
-    means = Means.of(hours, gigabytes, workers, progress)
+    effort = PacedEffort.of(hours, gigabytes, workers, progress)
     run = real_array(by_name(states, given_names(tpm, labels)), "the states")
     if run.ndim != 2 or len(run) < 2:
         raise ValueError(f"the states need a row for each of two or more steps, not {run.shape}")
-    if depth is not None and not (isinstance(depth, int | np.integer) and depth >= 1):
-        raise ValueError(f"depth must be a whole number from 1, not {depth!r}")
+    depth = None if depth is None else whole("depth", depth)
     last = transition(tpm, run[-2], run[-1], cm, None, None, labels, "fixed", partitions)
     read, moved = (tuple(sorted(units_named(each, last.labels))) for each in (sensors, motors))
     if not moved or set(read) & set(moved):
@@ -219,9 +219,9 @@ def causal_chain(
             work = Tracing(chosen.chances(), earlier.index, earlier.nodes, targets, partitions)
             # A chain that has outlasted its units goes round a loop, and may last the whole run.
             ahead = new_transitions - len(known) if back > len(before) else 1
-            whole = Cost(spent + max(ahead, 1) * work.cost.seconds, work.cost.size)
-            means.budget.require(whole, "this causal chain", _ADVICE)
-            known[key], spent = work.step(len(before), means), spent + work.cost.seconds
+            total = Cost(spent + max(ahead, 1) * work.cost.seconds, work.cost.size)
+            effort.budget.require(total, "this causal chain", _ADVICE)
+            known[key], spent = work.step(len(before), effort), spent + work.cost.seconds
         return known[key]
 
     new_transitions = len(set(zip(recent[1:], recent, strict=False)))
@@ -262,9 +262,9 @@ class Tracing:
         self._sources, self._targets = members(parents, sources), targets
         self.cost = self._tables.cost("cause")
 
-    def step(self, units: int, means: Means) -> ChainStep:
+    def step(self, units: int, effort: PacedEffort) -> ChainStep:
         """The step, in a network of so many units."""
-        with means.paced(self.cost, "this causal chain", _ADVICE) as pace:
+        with effort.paced(self.cost, "this causal chain", _ADVICE) as pace:
             strengths, winners, own = self._tables.shared_causes(pace)
         shares = np.zeros((2, units))
         shares[:, self._sources] = own

@@ -7,7 +7,8 @@ from animatry.budget import Cost
 from animatry.phi._actual import plots
 from animatry.phi._actual.kernels import TIE
 from animatry.phi._actual.pace import Pace
-from animatry.phi._actual.transition import Cut, Transition, members
+from animatry.phi._actual.transition import Cut, Transition
+from animatry.phi.substrate import members
 from animatry.result import Result, aligned, frame, number
 
 if TYPE_CHECKING:

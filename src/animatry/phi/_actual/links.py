@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from animatry.phi._actual.transition import by_size, ranks
-from animatry.phi.substrate import Units
+from animatry.phi.substrate import Units, subsets
 from animatry.phi.tpms import Floats
 
 
@@ -41,10 +41,7 @@ def listed(
 @lru_cache(32)
 def _sets(units: Units) -> tuple[list[Units], list[int]]:
     """The set of each bit mask, and its place in the order of sets."""
-    sets: list[Units] = [()]
-    for unit in units:
-        sets += [(*earlier, unit) for earlier in sets]
-    return sets, ranks(len(units)).tolist()
+    return subsets(units), ranks(len(units)).tolist()
 
 
 def named(links: Iterable[Link], labels: tuple[str, ...]) -> list[tuple[str, float, str]]:

@@ -12,17 +12,11 @@ from numpy.typing import ArrayLike
 from animatry.budget import GIGABYTES, HOURS, Cost
 from animatry.phi._actual import costs, plots
 from animatry.phi._actual.account import FEWER, Account, account, tables_of
-from animatry.phi._actual.kernels import TIE, Floats, Ints
-from animatry.phi._actual.pace import Means, Pace
-from animatry.phi._actual.transition import (
-    Background,
-    Partitions,
-    Transition,
-    members,
-    ranks,
-    transition,
-)
-from animatry.phi.substrate import Units, offsets
+from animatry.phi._actual.kernels import TIE
+from animatry.phi._actual.pace import Pace, PacedEffort
+from animatry.phi._actual.transition import Background, Partitions, Transition, ranks, transition
+from animatry.phi._subsets import Floats, Ints
+from animatry.phi.substrate import Units, members, offsets
 from animatry.phi.tpms import possible
 from animatry.result import Result, aligned, frame, number
 from animatry.signals.labels import Nodes
@@ -58,7 +52,7 @@ class Nexus(Result):
     impossible: Units
     _masks: Ints
     _values: Floats
-    _means: Means
+    _effort: PacedEffort
 
     @cached_property
     def irreducible(self) -> tuple[Subtransition, ...]:
@@ -79,7 +73,7 @@ class Nexus(Result):
         """The causal account of one of the parts; by default of the nexus."""
         if not (part := part or self.nexus):
             raise ValueError("no part of this transition is irreducible, so it has no nexus")
-        return account(_part(self.transition, part.sources, part.targets), self._means)
+        return account(_part(self.transition, part.sources, part.targets), self._effort)
 
     def _first(self, count: int) -> tuple[Subtransition, ...]:
         sources, targets = self.transition.sides("effect")
@@ -153,7 +147,7 @@ def nexus(
     Raises:
         ImpossibleTransition: If no target could have done what it did.
     """
-    means = Means.of(hours, gigabytes, workers, progress)
+    effort = PacedEffort.of(hours, gigabytes, workers, progress)
     whole = transition(tpm, before, after, cm, sources, targets, labels, background, partitions)
     chances = zip(whole.targets, whole.realised(), strict=True)
     impossible = tuple(unit for unit, chance in chances if not possible(np.array([[chance]])))
@@ -162,12 +156,12 @@ def nexus(
     whole.require_possible()
 
     cost, masks = _cost(whole), range(1, 1 << len(whole.sources))
-    with means.paced(cost, "this causal nexus", FEWER, copies=True) as pace:
+    with effort.paced(cost, "this causal nexus", FEWER, copies=True) as pace:
         rows = pace.over_items(partial(_with_all_targets, whole), masks, cost.seconds)
     values = np.array([np.zeros(1 << len(whole.targets)), *rows])
     found = np.argwhere(values > TIE)
     found = found[_order(whole, found, values[values > TIE])]
-    return Nexus(whole, impossible, found, values[found[:, 0], found[:, 1]], means)
+    return Nexus(whole, impossible, found, values[found[:, 0], found[:, 1]], effort)
 
 
 def _part(whole: Transition, sources: Units, targets: Units) -> Transition:

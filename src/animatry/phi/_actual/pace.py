@@ -68,7 +68,7 @@ QUIET = Pace()
 
 
 @dataclass(frozen=True)
-class Means(Effort):
+class PacedEffort(Effort):
     """An effort that can set the pace of its work."""
 
     @classmethod
@@ -78,10 +78,10 @@ class Means(Effort):
         gigabytes: float = GIGABYTES,
         workers: int | None = None,
         progress: bool = True,
-    ) -> "Means":
+    ) -> "PacedEffort":
         return cls(Budget(hours, gigabytes), workers, progress)
 
-    def raised(self, hours: float | None, gigabytes: float | None) -> "Means":
+    def raised(self, hours: float | None, gigabytes: float | None) -> "PacedEffort":
         """With whichever of these is given."""
         hours = self.budget.hours if hours is None else hours
         gigabytes = self.budget.gigabytes if gigabytes is None else gigabytes

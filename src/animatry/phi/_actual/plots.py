@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from animatry.phi._actual.kernels import Floats, Ints
 from animatry.phi._actual.links import Link
-from animatry.phi.plots import _BLUE, _GREY, _ORANGE, _axes
+from animatry.phi._subsets import Floats, Ints
+from animatry.plotting import ABOVE, BLUE, GREY, ORANGE, new_axes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,8 +26,8 @@ def bars(
 ) -> "Axes":
     """A labelled bar for each name, strength and note. Of very many, the strongest are drawn."""
     count = sum(min(len(rows), _MOST_BARS) for rows in kinds.values())
-    ax, names = ax or _axes(7, 1.6 + 0.24 * count), list[str]()
-    for (kind, rows), colour in zip(kinds.items(), (_ORANGE, _BLUE)[-len(kinds) :], strict=True):
+    ax, names = ax or new_axes(7, 1.6 + 0.24 * count), list[str]()
+    for (kind, rows), colour in zip(kinds.items(), (ORANGE, BLUE)[-len(kinds) :], strict=True):
         if not rows:
             continue
         strongest = np.sort(np.argsort([-row[1] for row in rows], kind="stable")[:_MOST_BARS])
@@ -44,18 +44,18 @@ def bars(
     keyed = len(kinds) > 1 and count > 0
     ax.set_title(title, pad=24 if keyed else 6)
     if keyed:
-        ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False, borderpad=0)
+        ax.legend(ncols=2, borderpad=0, **ABOVE)
     return ax
 
 
 def course(series: Mapping[str, Floats], ax: "Axes | None") -> "Axes":
     """Some values of each transition in a batch."""
-    ax = ax or _axes(7, 3.5)
-    for (name, values), colour in zip(series.items(), (_ORANGE, _BLUE, "black"), strict=False):
+    ax = ax or new_axes(7, 3.5)
+    for (name, values), colour in zip(series.items(), (ORANGE, BLUE, "black"), strict=False):
         ax.plot(values, ".", color=colour, label=name)
     ax.set(xlabel="transition", ylabel="bits")
     ax.locator_params(axis="x", integer=True)
-    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
+    ax.legend(ncols=3, **ABOVE)
     return ax
 
 
@@ -73,10 +73,10 @@ def chain(
     from matplotlib.collections import LineCollection
 
     depth, units = shares.shape
-    ax = ax or _axes(min(14, max(7, 3.6 + 0.75 * depth)), max(3, 1.3 + 0.42 * units))
+    ax = ax or new_axes(min(14, max(7, 3.6 + 0.75 * depth)), max(3, 1.3 + 0.42 * units))
     order = np.argsort([("sensor", "hidden", "motor").index(role) for role in roles], kind="stable")
     row, sensed = np.argsort(order), np.array([role == "sensor" for role in roles])
-    colours = np.where(sensed, _BLUE, _ORANGE)
+    colours = np.where(sensed, BLUE, ORANGE)
 
     flow = np.zeros((depth, units, units))
     for step, found in enumerate(causes):
@@ -91,7 +91,7 @@ def chain(
     ax.add_collection(LineCollection(lines, linewidths=widths.tolist(), **style))
 
     most, room = shares.max(initial=0), min(1, 20 / max(depth, 1)) ** 2
-    for kind, name, colour in (sensed, "from a sensor", _BLUE), (~sensed, "from within", _ORANGE):
+    for kind, name, colour in (sensed, "from a sensor", BLUE), (~sensed, "from within", ORANGE):
         earlier, unit = np.nonzero(shares * kind)
         areas = room * _LARGEST_DISC * shares[earlier, unit] / most
         ax.scatter(-earlier - 1, row[unit], areas, colour, linewidths=0, zorder=2)
@@ -106,7 +106,7 @@ def chain(
     ax.scatter(0 * acting, acting, 170, "none", marker="s", edgecolors="black", label="the action")
 
     for border in np.flatnonzero(np.diff([roles.index(roles[unit]) for unit in order])):
-        ax.axhline(border + 0.5, color=_GREY, linewidth=0.5, zorder=0)
+        ax.axhline(border + 0.5, color=GREY, linewidth=0.5, zorder=0)
     ax.set_yticks(row, labels, parse_math=False)
     ax.set(xlim=(-depth - 0.5, 0.5), ylim=(units - 0.4, -0.6), xlabel="steps from the action")
     ax.locator_params(axis="x", integer=True, min_n_ticks=1)

@@ -11,9 +11,10 @@ import numpy as np
 
 from animatry.budget import Cost
 from animatry.phi._actual import costs
-from animatry.phi._actual.kernels import BLOCK, TIE, Floats, Ints, links, partitions, ratios
+from animatry.phi._actual.kernels import BLOCK, TIE, links, partitions, ratios
 from animatry.phi._actual.pace import Pace
 from animatry.phi._actual.transition import Direction, Transition
+from animatry.phi._subsets import Floats, Ints
 
 
 class Tables:

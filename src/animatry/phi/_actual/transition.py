@@ -7,14 +7,14 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from animatry.phi.naming import by_name, given_names, units_named
+from animatry.phi.naming import bit_string, by_name, given_names, units_named
 from animatry.phi.substrate import (
     System,
     Units,
-    bit_string,
     checked_state,
     offsets,
     omissions,
+    state_number,
     system,
 )
 from animatry.phi.tpms import Floats, influences, possible, state_table
@@ -57,7 +57,7 @@ class Transition:
 
     def realised(self) -> Floats:
         """Each target's chance of doing what it did, after the earlier state itself."""
-        row = self.earlier.tpm[sum(on << unit for unit, on in enumerate(self.earlier.state))]
+        row = self.earlier.tpm[state_number(self.earlier.state)]
         on = row.tolist()
         return np.array([on[j] if self.after[j] else 1 - on[j] for j in self.targets])
 
@@ -191,11 +191,6 @@ _BACKGROUNDS, _PARTITIONS = get_args(Background), get_args(Partitions)
 def require_one_of(choices: tuple[str, ...], given: str, name: str) -> None:
     if given not in choices:
         raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {given!r}")
-
-
-def members(mask: int, units: Units) -> Units:
-    """The units that a bit mask picks."""
-    return tuple(unit for bit, unit in enumerate(units) if mask >> bit & 1)
 
 
 def by_size(units: Units) -> tuple[int, Units]:

@@ -12,10 +12,9 @@ from numpy.typing import ArrayLike
 from animatry.budget import GIGABYTES, HOURS, Budget
 from animatry.phi._iit3.result import IIT3Result
 from animatry.phi._iit3.severed import Cut
-from animatry.phi.candidates import units_of
 from animatry.phi.effort import MODEST, Effort
 from animatry.phi.quantities import IIT3
-from animatry.phi.substrate import System, system
+from animatry.phi.substrate import System, members, system
 from animatry.progress import Advance, Monitor
 from animatry.signals.labels import Nodes
 
@@ -63,5 +62,5 @@ def analyse(candidate: System, advance: Advance, effort: Effort = MODEST) -> IIT
     from animatry.phi._iit3.cuts import Search
 
     phi, mask, tied, reason, leeway = Search.of(candidate, effort).verdict(advance)
-    cut = Cut(*(units_of(candidate, side) for side in (mask, ~mask))) if mask else None
+    cut = Cut(*(members(side, candidate.nodes) for side in (mask, ~mask))) if mask else None
     return IIT3Result(candidate, phi, cut, tied, reason, leeway, effort=effort)

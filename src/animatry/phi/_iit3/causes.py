@@ -14,7 +14,7 @@ from animatry.phi._iit3.repertoires import fetch, fill_bias, fill_factors, onwar
 from animatry.phi._iit3.vectors import WIDTH, load, repeat, splat, store, total
 from animatry.phi._iit3.workspace import ON_MARGINALS, Work, halted, spend
 from animatry.phi._subsets import EMPTY, Floats, Record
-from animatry.phi._subsets.masks import linked, lowest, pack, size, union
+from animatry.phi._subsets.masks import bit_count, linked, lowest, pack, union
 
 ABOVE_ALL = cast(int, np.int64(1 << 30))
 # What a trial's φ is: a bound from the intact system, from one partition, from the best of those
@@ -73,7 +73,7 @@ def partition_phi(work: Work, mechanism: int, purview: int, m1: int, z1: int, ce
     """The distance from `work.whole` to one of its partitions; or at least `ceiling`."""
     if split(work, mechanism, purview, m1, z1) >= (ceiling - 0.4) * 1e-6:
         return ceiling
-    return millionths(emd(work, size(purview), (ceiling - 0.4) * 1e-6))
+    return millionths(emd(work, bit_count(purview), (ceiling - 0.4) * 1e-6))
 
 
 @deferred_helper
@@ -97,7 +97,7 @@ def _guess(work: Work, mechanism: int, trial: Record, floor: float) -> None:
             least, m1, z1 = bound, 0, bit
     take_whole(work, mechanism, purview)
     split(work, mechanism, purview, m1, z1)
-    trial.phi = min(trial.phi, millionths(plan_cost(work, size(purview), floor)))
+    trial.phi = min(trial.phi, millionths(plan_cost(work, bit_count(purview), floor)))
     trial.stage, trial.part_mechanism, trial.part_purview = _GUESSED, m1, z1
 
 
@@ -112,7 +112,7 @@ def _narrow(work: Work, mechanism: int, trial: Record, floor: int) -> None:
         rest ^= bit
         m1, z1 = bit & mechanism, bit >> n
         if split(work, mechanism, purview, m1, z1) < least:
-            bound = plan_cost(work, size(purview), (floor - 0.6) * 1e-6)
+            bound = plan_cost(work, bit_count(purview), (floor - 0.6) * 1e-6)
             if bound < least:
                 least, trial.part_mechanism, trial.part_purview = bound, m1, z1
                 trial.phi = min(trial.phi, millionths(bound))
@@ -132,7 +132,7 @@ def least_partition(work: Work, mechanism: int, purview: int, m: int, z: int, fl
     while least >= floor:
         row1, row2, z1 = sets[m1].part, sets[mechanism ^ m1].part, purview
         heard1, heard2 = work.heard[row1], work.heard[row2]
-        for _ in range((1 << size(purview)) - (m1 == 0)):
+        for _ in range((1 << bit_count(purview)) - (m1 == 0)):
             first = row1 * stride + sets[z1 & heard1].purview
             second = row2 * stride + sets[(purview ^ z1) & heard2].purview
             if _misfit(bias, whole, first, second) < (least - 0.4) * 1e-6 and (m1 != m or z1 != z):
@@ -140,7 +140,7 @@ def least_partition(work: Work, mechanism: int, purview: int, m: int, z: int, fl
                 if least < floor:
                     break
             z1 = (z1 - 1) & purview
-        spend(work, 2 << size(purview))
+        spend(work, 2 << bit_count(purview))
         m1 = (m1 - others) & others
         if not m1:
             break
@@ -168,15 +168,15 @@ def _list_trials(work: Work, index: int) -> int:
                 _guess(work, mechanism, trial, 0.7e-6 * highest)
             highest = max(highest, trial.phi)
         purview = (purview - 1) & heard
-    spend(work, 10 << size(heard))
+    spend(work, 10 << bit_count(heard))
     return count
 
 
 @deferred_helper
 def _precedes(purview: int, rival: int) -> bool:
     """The rule for ties: the larger purview, then the first in lexicographic order."""
-    if size(purview) != size(rival):
-        return bool(size(purview) > size(rival))
+    if bit_count(purview) != bit_count(rival):
+        return bool(bit_count(purview) > bit_count(rival))
     return bool(purview >> lowest(purview ^ rival) & 1)
 
 
@@ -201,7 +201,7 @@ def core_cause(work: Work, index: int, concept: Record) -> None:
             break
         if trial.stage == _INHERITED:
             _guess(work, mechanism, trial, (floor - 0.6) * 1e-6)
-        elif trial.stage == _GUESSED and size(trial.purview) > SOLVED:
+        elif trial.stage == _GUESSED and bit_count(trial.purview) > SOLVED:
             _narrow(work, mechanism, trial, floor)
         else:
             m1, z1 = trial.part_mechanism, trial.part_purview
@@ -215,8 +215,8 @@ def core_cause(work: Work, index: int, concept: Record) -> None:
         exact = trials[each].stage == _EXACT
         if not work.status[0].cut:
             work.known[index, work.sets[purview].purview] = 1 + phi if exact else -1 - phi
-        if exact and phi == best and size(purview) >= size(concept.cause):
-            concept.tied = size(purview) == size(concept.cause)
+        if exact and phi == best and bit_count(purview) >= bit_count(concept.cause):
+            concept.tied = bit_count(purview) == bit_count(concept.cause)
             if _precedes(purview, concept.cause):
                 concept.cause = purview
 
@@ -233,7 +233,7 @@ def _from_uniform(work: Work, mechanism: int, purview: int) -> None:
 def cause_reach(work: Work, mechanism: int, purview: int) -> float:
     """The distance of a cause repertoire from the null concept's, which is uniform."""
     _from_uniform(work, mechanism, purview)
-    return emd(work, size(purview), np.inf)
+    return emd(work, bit_count(purview), np.inf)
 
 
 @deferred_helper
@@ -243,8 +243,8 @@ def farthest_reach(work: Work, mechanism: int) -> float:
     purview = heard = union(work.live, mechanism)
     most = 0.0
     while purview:
-        if size(purview) > 2 * most:
+        if bit_count(purview) > 2 * most:
             _from_uniform(work, mechanism, purview)
-            most = max(most, plan_cost(work, size(purview), most))
+            most = max(most, plan_cost(work, bit_count(purview), most))
         purview = (purview - 1) & heard
     return most

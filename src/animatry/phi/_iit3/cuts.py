@@ -16,7 +16,7 @@ from animatry.phi._subsets import Floats, Ints
 from animatry.phi._subsets.connectivity import strongly_connected, wiring
 from animatry.phi.effort import JOB_SECONDS, MODEST, Effort
 from animatry.phi.substrate import System
-from animatry.phi.tpms import possible
+from animatry.phi.tpms import leads_to
 from animatry.progress import Advance, ignore
 
 _ALL = np.empty(0, np.int64)
@@ -47,7 +47,7 @@ class Search:
     @classmethod
     def of(cls, system: System, effort: Effort = MODEST) -> Self:
         tpm, n = np.ascontiguousarray(system.conditioned()), len(system.nodes)
-        if not possible(np.where([system.state[node] for node in system.nodes], tpm, 1 - tpm)):
+        if not leads_to(tpm, system.own_state()):
             raise system.unreachable()
         allowed = np.array([-1] * n, np.int64)
         if system.cm is not None:

@@ -13,7 +13,7 @@ from animatry.phi._iit3.repertoires import cause_repertoire, enter
 from animatry.phi._iit3.vectors import WIDTH
 from animatry.phi._iit3.workspace import Model, Scratch, new_scratch
 from animatry.phi._subsets import EMPTY, Bools, Floats
-from animatry.phi._subsets.masks import size
+from animatry.phi._subsets.masks import bit_count
 
 
 class Side(NamedTuple):
@@ -58,7 +58,9 @@ def _tables(model: Model) -> tuple[Floats, Floats, Bools]:
     spare room, and whether each set of units is an effect purview of the greatest φ."""
     count, most = len(model.mechanisms), 0
     for index in range(count):
-        most = max(most, size(model.intact[index].cause), size(model.intact[index].effect))
+        most = max(
+            most, bit_count(model.intact[index].cause), bit_count(model.intact[index].effect)
+        )
     causes, effects = np.empty((count, max(1 << most, WIDTH))), np.empty((count, 1 << most))
     best = np.zeros((count, len(model.sets)), np.bool_)
     _describe(model, new_scratch(model), causes, effects, best)
@@ -74,8 +76,8 @@ def _describe(model: Model, scratch: Scratch, causes: Floats, effects: Floats, b
         if not concept.phi:
             continue
         cause_repertoire(work, EMPTY, mechanism, concept.cause, concept.cause, causes[index])
-        for state in range(WIDTH if size(concept.cause) < 3 else 0):
-            causes[index, state] *= WIDTH >> size(concept.cause)
+        for state in range(WIDTH if bit_count(concept.cause) < 3 else 0):
+            causes[index, state] *= WIDTH >> bit_count(concept.cause)
         effects[index, 0], states, affected = 1.0, 1, 0
         for unit in range(len(work.live)):
             enough = millionths(effect_change(work, mechanism, unit)) >= concept.effect_phi

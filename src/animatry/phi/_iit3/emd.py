@@ -15,7 +15,7 @@ from animatry.phi._iit3.pointers import raw
 from animatry.phi._iit3.vectors import WIDTH, greater, lesser, load, opposites, splat, store, total
 from animatry.phi._iit3.workspace import Work, spend
 from animatry.phi._subsets import Floats
-from animatry.phi._subsets.masks import size
+from animatry.phi._subsets.masks import bit_count
 
 SOLVED = 4  # Up to this many units, the distance has a formula.
 
@@ -111,7 +111,7 @@ def _four_units(surplus: Floats, room: Floats) -> float:
     for sign in (1.0, -1.0):
         level, evens, odds = 0.0, 0.0, 0.0
         for half in range(8):
-            even = 2 * half + (size(half) & 1)
+            even = 2 * half + (bit_count(half) & 1)
             gain[even] = max(-sign * d[even], 0.0)
             gain[even ^ 1] = max(sign * d[even ^ 14], 0.0)
             level += sign * d[even]

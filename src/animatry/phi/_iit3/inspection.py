@@ -8,12 +8,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from animatry.budget import Cost
-from animatry.phi.candidates import units_of
 from animatry.phi.effort import MODEST, Effort
 from animatry.phi.inspection import Direction, Inspection, Part, Partitioned, Repertoire
 from animatry.phi.quantities import IIT3
-from animatry.phi.substrate import Distinction, System, Units
-from animatry.phi.tpms import Floats, possible, state_table
+from animatry.phi.substrate import Distinction, System, Units, members, subsets
+from animatry.phi.tpms import Floats, leads_to, state_table
 from animatry.progress import Monitor
 
 
@@ -31,6 +30,7 @@ class Concept(Distinction):
     tied_effects: tuple[Units, ...]
 
     def to_dict(self) -> dict[str, Any]:
+        """Its fields as plain data."""
         sides = ("cause_repertoire", "effect_repertoire")
         return vars(self) | {side: getattr(self, side).tolist() for side in sides}
 
@@ -53,7 +53,7 @@ class IIT3Inspection(Inspection):
         require(self.system, self.effort.budget, cuts=False)
         with Monitor("Concepts", visible=self.effort.progress) as monitor:
             search = Search.of(self.system, self.effort).unfold(monitor.advance)
-        units = self.system.subsets()
+        units = subsets(self.system.nodes)
         found = [
             Concept(
                 units[mechanism],
@@ -76,7 +76,7 @@ class IIT3Inspection(Inspection):
         """The system's own TPM, with an axis for each of its units and a last one for columns."""
         system, n = self.system, len(self.system.nodes)
         tpm = system.conditioned()
-        if not possible(np.where([system.state[node] for node in system.nodes], tpm, 1 - tpm)):
+        if not leads_to(tpm, system.own_state()):
             raise system.unreachable()
         return tpm.reshape((2,) * n + (n,), order="F")
 
@@ -138,7 +138,7 @@ class IIT3Inspection(Inspection):
         seconds = 2.0 ** (len(mechanism) - 1) * len(purview) * each
         self._require(Cost(seconds, 24 * len(purview) * 2.0 ** len(purview)), mechanism, purview)
         taken, found = state_table(len(purview)), []
-        for m in self.system.part(mechanism[:-1]).subsets():
+        for m in subsets(mechanism[:-1]):
             first, second = (
                 self._changes(mechanism, part, purview) for part in (m, _without(mechanism, m))
             )
@@ -167,7 +167,7 @@ class IIT3Inspection(Inspection):
         search = Search(tpm, self.system.index, np.full(len(nodes), z), self.effort).only([m])
         self._require(Cost(search.typical, sum(room(search.layout))), mechanism, purview)
         phi, *masks = examine(search.model, z, partition)
-        return phi, Part(*(units_of(self.system, mask) for mask in masks))
+        return phi, Part(*(members(mask, self.system.nodes) for mask in masks))
 
 
 def _without(units: Units, removed: Units) -> Units:

@@ -6,14 +6,13 @@ import numpy as np
 
 from animatry.lanes.cache import helper, kernel
 from animatry.phi._subsets import Bools, Ints
-from animatry.phi._subsets.masks import linked, size, union
+from animatry.phi._subsets.masks import bit_count, linked, union
 
 
 class Layout(NamedTuple):
     """Sets of units are masks. Each list of them starts with the empty set."""
 
     inputs: Ints  # (unit,) those that feed it
-    outputs: Ints  # (unit,) those that it feeds
     mechanisms: Ints  # Those that might be concepts, intact or under a cut.
     parts: Ints  # Their subsets, in ascending order.
     purviews: Ints  # The subsets of each one's inputs, likewise.
@@ -42,14 +41,14 @@ def lay_out(inputs: Ints, mechanisms: Ints) -> Layout:
     for mechanism in mechanisms:
         causes = union(inputs, mechanism)
         is_part[mechanism] = is_purview[causes] = True
-        widest, heard = max(widest, size(causes)), heard | causes
+        widest, heard = max(widest, bit_count(causes)), heard | causes
     for units in range((1 << n) - 1, -1, -1):
-        table += is_purview[units] * max(1 << size(units), 8)
+        table += is_purview[units] * max(1 << bit_count(units), 8)
         for unit in range(n):
             is_part[units & ~(1 << unit)] |= is_part[units]
             is_purview[units & ~(1 << unit)] |= is_purview[units]
-    axes = min(2 * widest, size(heard))
-    return Layout(inputs, outputs, mechanisms, _listed(is_part), _listed(is_purview), axes, table)
+    axes = min(2 * widest, bit_count(heard))
+    return Layout(inputs, mechanisms, _listed(is_part), _listed(is_purview), axes, table)
 
 
 @helper

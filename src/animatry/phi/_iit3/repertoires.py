@@ -5,7 +5,7 @@ from animatry.phi._iit3.pointers import raw
 from animatry.phi._iit3.vectors import WIDTH, keep, load, repeat, splat, store, total
 from animatry.phi._iit3.workspace import Model, Work, spend
 from animatry.phi._subsets import EMPTY, Floats
-from animatry.phi._subsets.masks import lowest, pack, size, union
+from animatry.phi._subsets.masks import bit_count, lowest, pack, union
 
 
 @deferred_helper
@@ -14,7 +14,7 @@ def tabulate(model: Model, tpm: Floats, state: int) -> None:
     n, starts, table = tpm.shape[1], raw(model.set_starts), raw(model.likelihood)
     for unit in range(n):
         inputs, on, own = model.inputs[unit], state >> unit & 1, model.unit_starts[unit]
-        every = (1 << size(inputs)) - 1
+        every = (1 << bit_count(inputs)) - 1
         top, states = own + starts[every], len(tpm)
         for past in range(states):
             table[top + past] = tpm[past, unit] if on else 1.0 - tpm[past, unit]
@@ -26,7 +26,7 @@ def tabulate(model: Model, tpm: Floats, state: int) -> None:
             # Every input below the lowest absent one is kept, so packing leaves its bit in place.
             bit = 1 << lowest(every ^ kept)
             source = own + starts[kept | bit]
-            _average(model.likelihood, source, own + starts[kept], 1 << size(kept), bit)
+            _average(model.likelihood, source, own + starts[kept], 1 << bit_count(kept), bit)
         units = 0
         for kept in range(every + 1):
             same = table[own + starts[kept] + pack(state, units)]
@@ -56,7 +56,7 @@ def severs(work: Work, cut: int, senders: int, receivers: int) -> bool:
 @deferred_helper
 def vertices(purview: int) -> int:
     """The length of a repertoire over it."""
-    return int(max(1 << size(purview), WIDTH))
+    return int(max(1 << bit_count(purview), WIDTH))
 
 
 @deferred_helper
@@ -64,8 +64,8 @@ def onward(state: int, axes: int) -> int:
     """In a table over only some `axes` of a cube, the step from the place of the vector that
     starts at this state to the place of the next."""
     carry = (state + WIDTH) & -(state + WIDTH)
-    back = 0 if axes & carry else 1 << size(axes & carry - 1)
-    return int((1 << size(axes & WIDTH - 1)) - back)
+    back = 0 if axes & carry else 1 << bit_count(axes & carry - 1)
+    return int((1 << bit_count(axes & WIDTH - 1)) - back)
 
 
 @deferred_helper
@@ -138,7 +138,7 @@ def weights(work: Work, mechanism: int, purview: int, out: Floats) -> float:
             rest &= rest - 1
         store(out, state, product)
         mass = mass + product
-    spend(work, 20 + states * (6 + size(mechanism)) // 16)
+    spend(work, 20 + states * (6 + bit_count(mechanism)) // 16)
     return float(total(mass) / states)
 
 
@@ -180,12 +180,12 @@ def fill_bias(work: Work, mechanism: int) -> None:
     fill_factors(work)
     bias, sets, entered = work.bias, work.sets, work.status[0].entered
     padded, part = bias.shape[2], mechanism
-    for _ in range(1 << size(mechanism)):
+    for _ in range(1 << bit_count(mechanism)):
         row = sets[part].part
         if work.filled[row] != entered:
             work.filled[row] = entered
             purview = heard = work.heard[row] = union(work.live, part)
-            for _ in range(1 << size(heard)):
+            for _ in range(1 << bit_count(heard)):
                 start = (row * len(work.purviews) + sets[purview].purview) * padded
                 for unit in range(0, padded, WIDTH):
                     store(bias, start + unit, splat(0.0))

@@ -43,6 +43,7 @@ class IIT3Result(IIT3System, Result):
 
     @property
     def nodes(self) -> Units:
+        """The units that were analysed, by number."""
         return self.system.nodes
 
     def phi_range(

@@ -30,7 +30,7 @@ from animatry.phi._iit3.workspace import (
     spend,
 )
 from animatry.phi._subsets import EMPTY, Floats, Ints, Record
-from animatry.phi._subsets.masks import linked, size, union
+from animatry.phi._subsets.masks import bit_count, linked, union
 
 # Find the intact concepts; bound each cut by its effects; try the cuts in the order given; or
 # do all three, in one thread.
@@ -179,7 +179,7 @@ def _sketch(work: Work, cut: int) -> None:
             concept.tied = before.tied
         elif concept.effect_phi:
             concept.phi, concept.open = concept.effect_phi, True
-            concept.cause_reach = 0.5 * size(heard)
+            concept.cause_reach = 0.5 * bit_count(heard)
     spend(work, 25 * len(work.mechanisms))
 
 
@@ -198,7 +198,7 @@ def _try(work: Work, cut: Record, tied: bool) -> None:
                 continue
             before = _moment(concept)
             # Over a few units, the cause costs little more than a bound on its reach.
-            if last or size(union(work.live, mechanism)) <= SOLVED:
+            if last or bit_count(union(work.live, mechanism)) <= SOLVED:
                 core_cause(work, index, concept)
                 concept.phi, concept.open = min(concept.cause_phi, concept.effect_phi), False
             if concept.open or (concept.tied and not tied):

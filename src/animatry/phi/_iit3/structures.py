@@ -9,7 +9,7 @@ from animatry.phi._iit3.transport import set_prices, ship
 from animatry.phi._iit3.vectors import WIDTH, greater, load, splat, store, total
 from animatry.phi._iit3.workspace import Records, Work, halted, spend
 from animatry.phi._subsets import EMPTY, Floats
-from animatry.phi._subsets.masks import size
+from animatry.phi._subsets.masks import bit_count
 
 
 @deferred_helper
@@ -20,7 +20,7 @@ def slack(structure: Records) -> int:
     """
     most = 0
     for index in range(len(structure)):
-        most += structure[index].tied * structure[index].phi * size(structure[index].cause)
+        most += structure[index].tied * structure[index].phi * bit_count(structure[index].cause)
     return most
 
 
@@ -164,7 +164,7 @@ def least_cost(
                     continue
                 before, after = sources[row].concept, sinks[column].concept
                 over = cause_surplus(work, other, cut, severed, before, after)
-                true_cost = emd(work, size(over), np.inf) + work.effect_cost[row, column]
+                true_cost = emd(work, bit_count(over), np.inf) + work.effect_cost[row, column]
                 work.effect_cost[row, column] = -1.0
                 if true_cost > cost[row, column] + 1e-13:
                     cost[row, column] = true_cost

@@ -15,7 +15,7 @@ from animatry.phi._iit3.layout import Layout
 from animatry.phi._iit3.pointers import add_to
 from animatry.phi._iit3.vectors import WIDTH
 from animatry.phi._subsets import Floats, Ints
-from animatry.phi._subsets.masks import size
+from animatry.phi._subsets.masks import bit_count
 
 Records = NDArray[np.void]
 Work = Any  # A `Model` and a `Scratch`, joined.
@@ -54,7 +54,6 @@ class Model(NamedTuple):
     """The fields of a `Layout`, what the intact system's units do, and what has been found."""
 
     inputs: Ints
-    outputs: Ints
     mechanisms: Ints
     parts: Ints
     purviews: Ints
@@ -85,7 +84,6 @@ class Scratch(NamedTuple):
     # Numbers at the vertices of a cube, whose axes are a purview's units.
     whole: Floats
     first: Floats
-    second: Floats
     surplus: Floats
     cube: Ints  # Room for `flow.least_flow`.
     # Moving one structure onto another.
@@ -100,29 +98,28 @@ class Scratch(NamedTuple):
 
 @helper
 def new_model(layout: Layout) -> Model:
-    inputs, outputs, mechanisms, parts, purviews, axes, table = layout
+    inputs, mechanisms, parts, purviews, axes, table = layout
     n = len(inputs)
     sets, start = np.empty(1 << n, SET), 0
     for place in range(len(parts)):
         sets[parts[place]].part = place
     for place in range(len(purviews)):
         sets[purviews[place]].purview, sets[purviews[place]].start = place, start
-        start += max(1 << size(purviews[place]), WIDTH)
+        start += max(1 << bit_count(purviews[place]), WIDTH)
 
     most = 0
     for unit in range(n):
-        most = max(most, size(inputs[unit]))
+        most = max(most, bit_count(inputs[unit]))
     unit_starts, set_starts = np.zeros(n + 1, np.int64), np.zeros((1 << most) + 1, np.int64)
     for units in range(1 << most):
-        set_starts[units + 1] = set_starts[units] + (1 << size(units))
+        set_starts[units + 1] = set_starts[units] + (1 << bit_count(units))
     for unit in range(n):
-        unit_starts[unit + 1] = unit_starts[unit] + set_starts[1 << size(inputs[unit])]
+        unit_starts[unit + 1] = unit_starts[unit] + set_starts[1 << bit_count(inputs[unit])]
 
     counters = np.zeros(5, np.int64)
     counters[LEAST] = counters[ALLOWED] = ENDLESS
     return Model(
         inputs,
-        outputs,
         mechanisms,
         parts,
         purviews,
@@ -156,7 +153,6 @@ def new_scratch(model: Model) -> Scratch:
         np.empty(parts * model.table if keeps else 2 * vertices),
         np.empty(len(model.purviews), TRIAL),
         np.zeros(count, CONCEPT),
-        np.empty(vertices),
         np.empty(vertices),
         np.empty(vertices),
         np.empty(vertices),

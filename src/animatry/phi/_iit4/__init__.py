@@ -18,13 +18,21 @@ from animatry.phi._iit4.result import IIT4Result
 from animatry.phi._iit4.rules import LARGEST_PURVIEW, Rule, check_rule
 from animatry.phi._iit4.sides import TwoSided
 from animatry.phi.effort import MODEST, Effort
-from animatry.phi.quantities import IIT3, IIT4, IIT4_2026, IIT4_STRUCTURE, Quantity, named
+from animatry.phi.quantities import (
+    FEWER_UNITS,
+    IIT3,
+    IIT4,
+    IIT4_2026,
+    IIT4_STRUCTURE,
+    Quantity,
+    named,
+)
 from animatry.phi.substrate import System, system
 from animatry.phi.tpms import Sizes, Tables
 from animatry.progress import Advance, Monitor
 from animatry.signals.labels import Nodes
 
-__all__ = ["Effort", "TwoSided", "analyse", "cost", "iit4", "typical_cost", "value"]
+__all__ = ["TwoSided", "analyse", "cost", "iit4", "typical_cost", "value"]
 
 _WORTH_A_PROBE = 1e-3  # seconds
 
@@ -79,7 +87,7 @@ def iit4(
     check_rule(ties)
     effort = Effort(Budget(hours, gigabytes), workers, progress)
     chosen = system(tpm, state, None, nodes, labels, sizes)
-    advice = "Choose fewer units with nodes= (--nodes)"
+    advice = FEWER_UNITS
     if quantity is IIT4_STRUCTURE:
         advice += ', or ask for φ_s alone with measure="iit4" (--measure iit4)'
     what = f"the {quantity.title} of {len(chosen.nodes)} units"
@@ -114,15 +122,14 @@ def value(
     *,
     ties: Rule = LARGEST_PURVIEW,
     effort: Effort = MODEST,
-) -> tuple[float, bool]:
-    """The quantity alone, and whether a tie could have made it different. The theory leaves no tie
-    open that bears on φ_s. The caller must have checked the cost."""
+) -> float:
+    """The quantity alone. The caller must have checked the cost."""
     from animatry.phi._iit4.analysis import Analysis
 
     analysis = Analysis(chosen, ties, effort, advance, unfold=quantity is IIT4_STRUCTURE)
     if quantity is IIT4_STRUCTURE:
-        return analysis.structure().sums.phi, analysis.structure().tied
-    return analysis.phi_s(revised=quantity is IIT4_2026), False
+        return analysis.structure().sums.phi
+    return analysis.phi_s(revised=quantity is IIT4_2026)
 
 
 def analyse(

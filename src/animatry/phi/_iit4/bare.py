@@ -4,8 +4,9 @@ import numpy as np
 
 from animatry.lanes.cache import kernel
 from animatry.phi._iit4.partitions import minimum_cut
-from animatry.phi._iit4.sets import CAUSE, EMPTY, Floats, slack
+from animatry.phi._iit4.sets import CAUSE, slack
 from animatry.phi._iit4.whole import cut_losses, specify_system
+from animatry.phi._subsets import EMPTY, Floats
 
 
 @kernel

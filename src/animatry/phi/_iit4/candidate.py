@@ -7,9 +7,10 @@ from operator import and_
 from typing import Any, NamedTuple
 
 from animatry.phi._iit4.partitions import lossless_split, minimum_cut
-from animatry.phi._iit4.sets import CAUSE, EFFECT, TOLERANCE, Floats, Ints
+from animatry.phi._iit4.sets import CAUSE, EFFECT, TOLERANCE
 from animatry.phi._iit4.sides import Sides, sides
 from animatry.phi._iit4.whole import cut_losses, inputs, specify_system
+from animatry.phi._subsets import Floats, Ints
 from animatry.phi.effort import Effort
 from animatry.phi.substrate import System
 from animatry.progress import Advance

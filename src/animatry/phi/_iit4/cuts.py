@@ -12,8 +12,9 @@ from animatry.phi import plots
 from animatry.phi._iit4.inspection import IIT4Inspection
 from animatry.phi._iit4.sides import Sides
 from animatry.phi.inspection import Direction
+from animatry.phi.naming import bit_string
 from animatry.phi.quantities import named
-from animatry.phi.substrate import System, Units, bit_string
+from animatry.phi.substrate import System, Units
 from animatry.phi.tpms import Floats
 from animatry.result import Result, aligned, frame, number
 
@@ -73,10 +74,12 @@ class IIT4Cut(IIT4Inspection, Result):
 
     @property
     def cause_phi(self) -> float:
+        """What the partition takes from the cause state."""
         return float(self._rows[0]["phi"])
 
     @property
     def effect_phi(self) -> float:
+        """What it takes from the effect state."""
         return float(self._rows[1]["phi"])
 
     @property

@@ -7,20 +7,17 @@ import numpy as np
 
 from animatry.lanes.cache import kernel, lean_helper
 from animatry.phi._iit4.sets import (
-    EMPTY,
-    Floats,
-    Ints,
     average_out,
-    count,
     highest,
     locate,
-    lowest,
     multiply_in,
     slack,
     starts,
     total_of,
 )
 from animatry.phi._iit4.whole import inputs
+from animatry.phi._subsets import EMPTY, Floats, Ints
+from animatry.phi._subsets.masks import bit_count, lowest
 
 _LOG2_E = 1.4426950408889636  # Rounded up.
 
@@ -40,7 +37,7 @@ class Tables(NamedTuple):
     log_effect: Floats  # (set, column) with the set in its present state
 
 
-class Specified(NamedTuple):
+class SpecifiedStates(NamedTuple):
     """A list of the specified states of purviews, the largest purview first."""
 
     purview: Ints
@@ -74,7 +71,7 @@ def _averages(chances: Floats, sizes: Ints, start: Ints) -> Floats:
 
 
 @lean_helper
-def specify_causes(tables: Tables, mechanism: int, forward: Floats, out: Specified) -> int:
+def specify_causes(tables: Tables, mechanism: int, forward: Floats, out: SpecifiedStates) -> int:
     """Fill `out` and return its length. `forward` is scratch for a table."""
     start = tables.start
     for entry in range(len(forward)):
@@ -137,7 +134,7 @@ def _effect_tables(tables: Tables, mechanism: int, forward: Floats, baseline: Fl
     forward[0] = 1.0
     for purview in range(1, len(start) - 1):
         others = purview ^ highest(purview)
-        unit = count((purview ^ others) - 1)
+        unit = bit_count((purview ^ others) - 1)
         chances = tables.effect[unit * values : unit * values + sizes[unit], present]
         states = start[others + 1] - start[others]
         multiply_in(forward[start[others] :], states, chances, forward[start[purview] :])
@@ -145,7 +142,7 @@ def _effect_tables(tables: Tables, mechanism: int, forward: Floats, baseline: Fl
 
 @lean_helper
 def specify_effects(
-    tables: Tables, mechanism: int, forward: Floats, baseline: Floats, out: Specified
+    tables: Tables, mechanism: int, forward: Floats, baseline: Floats, out: SpecifiedStates
 ) -> int:
     """Fill `out` and return its length. `forward` and `baseline` are scratch for tables."""
     _effect_tables(tables, mechanism, forward, baseline)

@@ -11,7 +11,7 @@ from animatry.budget import Cost
 from animatry.phi._iit4.sides import Sides, sides
 from animatry.phi.effort import MODEST, Effort
 from animatry.phi.inspection import Direction, Inspection, Part, Partitioned, Repertoire
-from animatry.phi.substrate import System, Units
+from animatry.phi.substrate import System, Units, members
 from animatry.phi.tpms import Floats, state_by_state, state_values
 
 # For each of the later units, the earlier units that it hears.
@@ -117,7 +117,7 @@ class IIT4Inspection(Inspection):
             )
         greatest = max(phi for phi, _, _ in found)
         phi, blocks, values = next(each for each in found if ties(each[0], greatest))
-        heard = [tuple(s for bit, s in enumerate(sources) if b >> bit & 1) for b in blocks.tolist()]
+        heard = [members(block, sources) for block in blocks.tolist()]
         hearing = dict(zip(targets, heard, strict=True))
         split = self._forward(direction, purview, hearing)
         partitioned = replace(whole, probabilities=split / split.sum())

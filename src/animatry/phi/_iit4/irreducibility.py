@@ -10,7 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from animatry.lanes.cache import helper, kernel, lean_helper
-from animatry.phi._iit4.sets import CAUSE, EMPTY, TOLERANCE, Floats, Ints, count, highest, slack
+from animatry.phi._iit4.sets import CAUSE, TOLERANCE, highest, slack
+from animatry.phi._subsets import EMPTY, Floats, Ints
+from animatry.phi._subsets.masks import bit_count
 
 
 class Ladder(NamedTuple):
@@ -67,7 +69,7 @@ def _offer(
         best_score, second_score = loss[0, target], np.inf
         for level in range(blocks):
             block = ladder.blocks[level]
-            score = loss[block, target] + rate * count(block)
+            score = loss[block, target] + rate * bit_count(block)
             if score < best_score:
                 best, best_score, second, second_score = block, score, best, best_score
             elif score < second_score:
@@ -82,7 +84,7 @@ def _offer(
     lost, severed = 0.0, 0
     for target in range(targets):
         lost += loss[trial[target], target]
-        severed += sources - count(trial[target])
+        severed += sources - bit_count(trial[target])
     if lost < (ratio - slack(ratio)) * severed or (lost <= rate * severed and severed > size):
         for target in range(targets):
             ladder.heard[target] = trial[target]
@@ -97,7 +99,7 @@ def _set_hopes(ladder: Ladder, sources: int, targets: int, rate: float) -> None:
     sets = 1 << sources - 1
     ladder.steps[0] += sets * targets * (4 + sources) // 2
     for block in range(sets):
-        charge = rate * (sources - count(block))
+        charge = rate * (sources - bit_count(block))
         for target in range(targets):
             hope[block, target] = loss[block, target] - charge
     for source in range(sources - 1):
@@ -119,11 +121,11 @@ def _promising(
     block = ladder.blocks[level]
     loss, hope = ladder.loss[block], ladder.hope[ladder.rest[level] ^ block]
     alone, before, after = ladder.score[0], ladder.score[level], ladder.score[level + 1]
-    charge = rate * (sources - count(block))
+    charge = rate * (sources - bit_count(block))
     total, regret = 0.0, np.inf
     ladder.steps[0] += 3 * targets
     # If no target would have the block, its units apart are as good, and have been tried.
-    useful = count(block) == 1
+    useful = bit_count(block) == 1
     for target in range(targets):
         score = loss[target] - charge
         otherwise = before[target] if before[target] < hope[target] else hope[target]
@@ -184,7 +186,7 @@ def irreducibility(
     No φ exceeds any partition's ratio times the number of connections.
     """
     loss, blocks, whole = ladder.loss, ladder.blocks, len(rows) - 1
-    sources, targets = count(whole), len(columns)
+    sources, targets = bit_count(whole), len(columns)
     _fill(loss, EMPTY, logs, rows, columns, selectivity)
     phi, size = 0.0, sources * targets
     for target in range(targets):
@@ -213,5 +215,5 @@ def minimum_partition(
     side: int, logs: Floats, rows: Ints, columns: Ints, selectivity: float
 ) -> tuple[float, Ints]:
     """`irreducibility`, and the sources that each target still hears."""
-    ladder = new_ladder(count(len(rows) - 1), len(columns))
+    ladder = new_ladder(bit_count(len(rows) - 1), len(columns))
     return irreducibility(ladder, side, logs, rows, columns, selectivity, TOLERANCE), ladder.heard

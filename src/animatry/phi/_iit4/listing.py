@@ -49,6 +49,7 @@ class Relation:
 
     @property
     def degree(self) -> int:
+        """The number of distinctions that it joins."""
         return len(self.mechanisms)
 
     @property

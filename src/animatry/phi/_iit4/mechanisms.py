@@ -5,20 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from animatry.lanes.cache import kernel, lean_helper
-from animatry.phi._iit4.information import Specified, Tables, specify_causes, specify_effects
+from animatry.phi._iit4.information import SpecifiedStates, Tables, specify_causes, specify_effects
 from animatry.phi._iit4.irreducibility import Ladder, irreducibility, new_ladder
-from animatry.phi._iit4.sets import (
-    CAUSE,
-    EFFECT,
-    TOLERANCE,
-    Bools,
-    Floats,
-    Ints,
-    count,
-    lowest,
-    next_value,
-    slack,
-)
+from animatry.phi._iit4.sets import CAUSE, EFFECT, TOLERANCE, next_value, slack
+from animatry.phi._subsets import Bools, Floats, Ints
+from animatry.phi._subsets.masks import bit_count, lowest
 
 SIDE, MECHANISM, PURVIEW, ENTRY = range(4)  # The columns of a list of winners.
 
@@ -101,8 +92,8 @@ def _phi(
         return 0.0  # Even the total cut loses too little.
     if side == CAUSE:
         _list_rows(tables, purview, values, sets, rows)
-        ladder.steps[0] += 2 << count(purview)
-    subsets = (rows if side == CAUSE else sets)[: 1 << count(sources)]
+        ladder.steps[0] += 2 << bit_count(purview)
+    subsets = (rows if side == CAUSE else sets)[: 1 << bit_count(sources)]
     return irreducibility(ladder, side, logs, subsets, columns[:length], selectivity, floor)
 
 
@@ -112,7 +103,7 @@ def _greatest_phi(
     side: int,
     mechanism: int,
     wanted: Bools,
-    states: Specified,
+    states: SpecifiedStates,
     length: int,
     scratch: Scratch,
     ladder: Ladder,
@@ -163,7 +154,7 @@ def find_winners(
     """
     n, entries = len(tables.sizes), wanted.shape[1]
     forward, baseline = np.empty(entries), np.empty(entries)
-    states = Specified(
+    states = SpecifiedStates(
         np.empty(entries, np.int64),
         np.empty(entries, np.int64),
         np.empty(entries),

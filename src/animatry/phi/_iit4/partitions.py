@@ -11,7 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from animatry.lanes.cache import kernel, lean_helper
-from animatry.phi._iit4.sets import EMPTY, TOLERANCE, Floats, Ints, count, highest, lowest, slack
+from animatry.phi._iit4.sets import TOLERANCE, highest, slack
+from animatry.phi._subsets import EMPTY, Floats, Ints
+from animatry.phi._subsets.masks import bit_count, lowest
 
 INPUTS, OUTPUTS, BOTH = 0, 1, 2  # What a cut severs of a block.
 
@@ -28,12 +30,12 @@ class Splits(NamedTuple):
 def _scores(loss: Floats, block: int, heard: int, rate: float) -> tuple[float, float]:
     """The score of a block that hears only itself, and of one that also hears `heard`."""
     n, kept = loss.shape[1] - 1, block | heard
-    charge = rate * count(block)
+    charge = rate * bit_count(block)
     lost, rest = 0.0, block
     while rest:
         lost += loss[kept, lowest(rest)]
         rest &= rest - 1
-    return loss[block, n] - charge * (n - count(block)), lost - charge * (n - count(kept))
+    return loss[block, n] - charge * (n - bit_count(block)), lost - charge * (n - bit_count(kept))
 
 
 @lean_helper
@@ -78,7 +80,7 @@ def _best_cut(
             place ^= splits.last[place]
             alone, joined = _scores(loss, block, audible, rate)
             kept = block | audible if joined < alone else block
-            severed += count(block) * (n - count(kept))
+            severed += bit_count(block) * (n - bit_count(kept))
             for unit in range(n):
                 if block >> unit & 1:
                     lost += loss[kept, unit]
@@ -106,7 +108,7 @@ def steps_a_subset(loss: Floats, heard: int, rate: float) -> float:
     subsets = _split(loss, (sets - 1) ^ heard, heard, rate, splits) + 1
     for block in range(1, subsets):
         if splits.last[block] == block:
-            steps += 2 * highest(block) >> count(block)
+            steps += 2 * highest(block) >> bit_count(block)
     return steps / subsets
 
 

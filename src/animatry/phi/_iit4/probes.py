@@ -21,10 +21,11 @@ from animatry.phi._iit4.costs import (
 from animatry.phi._iit4.information import tabulate
 from animatry.phi._iit4.mechanisms import find_winners
 from animatry.phi._iit4.partitions import lossless_split, minimum_cut, steps_a_subset
-from animatry.phi._iit4.sets import CAUSE, EFFECT, Floats
+from animatry.phi._iit4.sets import CAUSE, EFFECT
 from animatry.phi._iit4.sides import Sides, sides
 from animatry.phi._iit4.whole import specify_system
 from animatry.phi._iit4.winners import agreeing
+from animatry.phi._subsets import Floats
 from animatry.phi.quantities import IIT4_STRUCTURE, Quantity
 from animatry.phi.substrate import System, UnreachableState
 

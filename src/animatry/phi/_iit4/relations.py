@@ -11,7 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from animatry.lanes.cache import kernel, lean_helper
-from animatry.phi._iit4.sets import CAUSE, EFFECT, Floats, Ints, count
+from animatry.phi._iit4.sets import CAUSE, EFFECT
+from animatry.phi._subsets import Floats, Ints
+from animatry.phi._subsets.masks import bit_count
 
 _SAFE_EXPONENT = 900
 NO_CHOICES = np.empty((0, 3), np.int64)
@@ -83,12 +85,12 @@ def _census(causes: Ints, effects: Ints, differ: int) -> tuple[int, Ints]:
             cause, effect = causes[mechanism], effects[mechanism]
             if cause and effect and effect & late == late:
                 sharing[cause | effect & ~differ] += 1
-        for unit in range(count(sets - 1)):
+        for unit in range(bit_count(sets - 1)):
             for early in range(sets):
                 if not early >> unit & 1:
                     sharing[early] += sharing[early | 1 << unit]
         for early in range(sets):
-            terms[sharing[early]] += 1 if (count(early) + count(late)) & 1 else -1
+            terms[sharing[early]] += 1 if (bit_count(early) + bit_count(late)) & 1 else -1
     return own, terms[: found + 1]
 
 
@@ -124,16 +126,16 @@ def sums_over_choices(
 def _add_up(
     phis: Floats, purviews: Ints, differ: int, density: Floats, atoms: Ints, out: Floats
 ) -> None:
-    n = count(len(phis) - 1)
+    n = bit_count(len(phis) - 1)
     distinctions, relations, length = 0.0, 0.0, 0
     for mechanism in range(len(phis)):
         cause, effect = purviews[CAUSE, mechanism], purviews[EFFECT, mechanism]
         if not (cause and effect):
             continue
         own = cause | effect & ~differ | (effect & differ) << n
-        share = phis[mechanism] / count(own)
+        share = phis[mechanism] / bit_count(own)
         distinctions += phis[mechanism]
-        relations += share * count(cause & effect & ~differ)
+        relations += share * bit_count(cause & effect & ~differ)
         place = length
         while place and density[place - 1] < share:
             density[place], atoms[place] = density[place - 1], atoms[place - 1]

@@ -13,8 +13,9 @@ from animatry.phi._iit4.inspection import IIT4Inspection
 from animatry.phi._iit4.listing import Relations
 from animatry.phi._iit4.rules import LARGEST_PURVIEW, RULES
 from animatry.phi.effort import MODEST, Effort
+from animatry.phi.naming import bit_string
 from animatry.phi.quantities import IIT4, IIT4_2026, IIT4_STRUCTURE, named
-from animatry.phi.substrate import Distinction, Units, bit_string
+from animatry.phi.substrate import Distinction, Units, subsets
 from animatry.phi.ties import Allowance, PhiRange
 from animatry.phi.tpms import state_values
 from animatry.progress import Monitor
@@ -96,6 +97,7 @@ class IIT4Result(IIT4Inspection, Result):
 
     @property
     def nodes(self) -> Units:
+        """The units that were analysed, by number."""
         return self.system.nodes
 
     @property
@@ -113,17 +115,20 @@ class IIT4Result(IIT4Inspection, Result):
 
     @property
     def relation_phi(self) -> float:
+        """The sum of φ over all the relations."""
         return self._analysis.structure().sums.relations if self._analysis else 0.0
 
     @cached_property
     def relation_count(self) -> int:
+        """The number of relations, of every degree."""
         return self._analysis.structure().distinctions.relation_count() if self._analysis else 0
 
     @cached_property
     def distinctions(self) -> tuple[Distinction, ...]:
+        """The distinctions, by size of mechanism and then in order of units."""
         if not self._analysis:
             return ()
-        structure, units = self._analysis.structure(), self.system.subsets()
+        structure, units = self._analysis.structure(), subsets(self.system.nodes)
         purviews = structure.distinctions.causes.tolist(), structure.distinctions.effects.tolist()
         found = [
             Distinction(
@@ -143,6 +148,7 @@ class IIT4Result(IIT4Inspection, Result):
 
     @property
     def effect_state(self) -> Units:
+        """The next state that the system specifies, over `nodes`."""
         return self._specified_state(1)
 
     @property
@@ -150,7 +156,7 @@ class IIT4Result(IIT4Inspection, Result):
         """The minimum partition; if φ_s is 0, one that shows it, where there is one."""
         if not (self._analysis and self.cause_information and self.effect_information):
             return ()
-        units = self.system.subsets()
+        units = subsets(self.system.nodes)
         return tuple(Block(units[mask], SEVERED[label]) for mask, label in self._analysis.blocks())
 
     @property
@@ -165,8 +171,9 @@ class IIT4Result(IIT4Inspection, Result):
 
     @property
     def tied_purviews(self) -> tuple[Tie, ...]:
+        """Each cause or effect of a distinction for which several purviews are as good."""
         options = self._analysis.structure().options if self._analysis else {}
-        units = self.system.subsets()
+        units = subsets(self.system.nodes)
         return tuple(
             Tie(units[mechanism], ("cause", "effect")[side], tuple(units[z] for z in purviews))
             for (side, mechanism), purviews in options.items()

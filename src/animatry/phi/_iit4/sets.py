@@ -6,35 +6,15 @@ changing fastest. A *table* holds the states of all the sets end to end, those o
 """
 
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
-from numpy.typing import NDArray
 
 from animatry.lanes.cache import kernel, lean_helper
-
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
-Bools = NDArray[np.bool_]
+from animatry.phi._subsets import Floats, Ints
+from animatry.phi._subsets.masks import lowest
 
 CAUSE, EFFECT = 0, 1
 TOLERANCE = 1e-13
-# Numba would compile a helper a second time for a literal 0.
-EMPTY: Any = np.int64(0)
-
-
-def _count(_: Any, units: Any) -> Any:
-    return types.int64(types.int64), lambda _, builder, __, given: builder.ctpop(given[0])
-
-
-count: Any = intrinsic(_count)  # The number of units in a set.
-
-
-@lean_helper
-def lowest(units: int) -> int:
-    return int(count((units & -units) - 1))
 
 
 @lean_helper

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from animatry.phi._iit4.relations import NO_CHOICES, Distinctions, Sums, sums_over_choices
-from animatry.phi._iit4.sets import TOLERANCE, Ints
+from animatry.phi._iit4.sets import TOLERANCE
+from animatry.phi._subsets import Ints
 from animatry.phi.effort import JOB_SECONDS
 
 Size = float | Fraction

@@ -9,14 +9,8 @@ import math
 import numpy as np
 
 from animatry.lanes.cache import kernel, lean_helper
-from animatry.phi._iit4.sets import (
-    TOLERANCE,
-    Floats,
-    Ints,
-    multiply_in,
-    next_value,
-    slack,
-)
+from animatry.phi._iit4.sets import TOLERANCE, multiply_in, next_value, slack
+from animatry.phi._subsets import Floats, Ints
 
 # What is known of each state of the system, on each side.
 INFORMATION, SELECTIVITY = 0, 1

@@ -8,8 +8,10 @@ from animatry.lanes.cache import kernel
 from animatry.phi._iit4.costs import structure_cost, table_sizes
 from animatry.phi._iit4.information import tabulate
 from animatry.phi._iit4.mechanisms import ENTRY, MECHANISM, PURVIEW, SIDE, find_winners
-from animatry.phi._iit4.sets import Bools, Floats, Ints, count, locate, starts
+from animatry.phi._iit4.sets import locate, starts
 from animatry.phi._iit4.sides import Sides
+from animatry.phi._subsets import Bools, Floats, Ints
+from animatry.phi._subsets.masks import bit_count
 from animatry.phi.effort import JOB_SECONDS, Effort
 from animatry.progress import Advance
 
@@ -79,6 +81,6 @@ def _congruent(rows: Ints, side: int, entries: Ints) -> tuple[Bools, Ints, bool]
         agree[row] = rows[row, SIDE] == side and rows[row, ENTRY] == entries[purview]
         if agree[row]:
             tied |= purviews[mechanism] != 0
-            if count(purview) >= count(purviews[mechanism]):  # Masks come in falling order.
+            if bit_count(purview) >= bit_count(purviews[mechanism]):  # Masks come in falling order.
                 purviews[mechanism] = purview
     return agree, purviews, tied

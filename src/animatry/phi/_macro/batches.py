@@ -15,7 +15,7 @@ from animatry.phi._macro import information, intrinsic
 from animatry.phi._macro.cut_search import CutSearch
 from animatry.phi._macro.grains import checked_grain, checked_intrinsic
 from animatry.phi._macro.threads import spans, spread
-from animatry.phi.batches import _is_one_tpm, _listed
+from animatry.phi.batches import as_items, is_one_tpm
 from animatry.phi.effort import Effort
 from animatry.phi.naming import by_name, check_states, given_names
 from animatry.phi.quantities import IIT3, IIT4_STRUCTURE, QUANTITIES, Quantity
@@ -60,7 +60,7 @@ def grain_batch(
         grain: That call's own keywords: `cm`, `nodes`, `groups`, `boxes`, `steps` and `factorise`;
             `units`, and for the structure `ties`; or `groups`.
     """
-    effort, tables = Effort(Budget(hours, gigabytes), workers, progress), _listed(tpms, "tpms")
+    effort, tables = Effort(Budget(hours, gigabytes), workers, progress), as_items(tpms, "tpms")
     budget = effort.budget
     if measure not in ("ei", *QUANTITIES):
         raise ValueError(f"the measure must be one of ei, {', '.join(QUANTITIES)}, not {measure!r}")
@@ -73,8 +73,8 @@ def grain_batch(
     check_states(tpms)
     labels = given_names(tpms, labels)
     states = by_name(states, labels)
-    listed: list[Any] = [None] * len(tables) if states is None else _listed(states, "states")
-    if states is not None and _is_one_tpm(tables, [np.atleast_2d(each)[-1] for each in listed[:1]]):
+    listed: list[Any] = [None] * len(tables) if states is None else as_items(states, "states")
+    if states is not None and is_one_tpm(tables, [np.atleast_2d(each)[-1] for each in listed[:1]]):
         tables = [np.array(tables)] * len(listed)
     if len(tables) != len(listed):
         raise ValueError(f"there are {len(tables)} TPMs but {len(listed)} states")
@@ -153,7 +153,7 @@ def _intrinsic(
 
         def value(advance: Advance) -> float:
             units = intrinsic.macro_system(past, grain)
-            return _iit4.value(units, quantity, advance, ties=ties, effort=Effort(budget))[0]
+            return _iit4.value(units, quantity, advance, ties=ties, effort=Effort(budget))
 
         return _Item(intrinsic.cost(len(past[-1].state), grain, quantity), value)
 

@@ -19,7 +19,7 @@ from animatry.phi._macro.ranking import BestGrain, Findings, Request, leaders
 from animatry.phi._macro.threads import spans, spread
 from animatry.phi._subsets import Ints
 from animatry.phi.quantities import IIT4
-from animatry.phi.substrate import System, Units, check_reachable
+from animatry.phi.substrate import System, Units, check_reachable, state_number
 from animatry.phi.tpms import Floats
 from animatry.progress import Monitor
 
@@ -85,7 +85,7 @@ class _Census:
 
     def __init__(self, network: System, request: Request) -> None:
         self._network, self._request = network, request
-        state = sum(on << unit for unit, on in enumerate(network.state))
+        state = state_number(network.state)
         self._arrays = network.tpm, check_reachable(network).prod(axis=1), state
         self.sets = [1 << unit for unit in network.nodes]
         self.pool = Pool(np.array(self.sets), np.ones(len(network.tpm), np.int64))

@@ -30,7 +30,7 @@ from animatry.phi._macro.threads import spans, spread
 from animatry.phi._macro.trials import Trials, new_trials
 from animatry.phi.complexes import major_complex
 from animatry.phi.effort import JOB_SECONDS
-from animatry.phi.substrate import System, Units, UnreachableState, check_reachable
+from animatry.phi.substrate import System, Units, UnreachableState, check_reachable, members
 from animatry.phi.tpms import influences
 from animatry.progress import Monitor
 
@@ -170,7 +170,7 @@ class _Race:
 
 def _grain(nodes: Units, layouts: Layouts, trials: Trials, place: int) -> Grain:
     mask, steps = int(trials["nodes"][place]), int(trials["steps"][place])
-    return layouts.grain(place, tuple(u for bit, u in enumerate(nodes) if mask >> bit & 1), steps)
+    return layouts.grain(place, members(mask, nodes), steps)
 
 
 def _analyse(network: System, request: Request, grain: Grain) -> integration.MacroResult:

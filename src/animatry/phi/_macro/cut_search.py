@@ -12,7 +12,7 @@ from animatry.phi._macro.grains import Grain
 from animatry.phi._macro.layouts import layout
 from animatry.phi._macro.threads import spans, spread
 from animatry.phi._macro.trials import DEPENDENT, UNREACHABLE_MICRO, Trials, new_trials
-from animatry.phi.substrate import System
+from animatry.phi.substrate import System, members
 from animatry.progress import Advance
 
 ADVICE = "Use fewer macro units or steps, or fewer micro units with nodes= (--nodes)"
@@ -67,9 +67,7 @@ class CutSearch:
         return System(self._tpm, state, units, None, self.grain.labels(self.micro.labels))
 
     def cut(self, mask: int) -> Cut:
-        nodes = self.micro.nodes
-        senders = tuple(unit for bit, unit in enumerate(nodes) if mask >> bit & 1)
-        return Cut(senders, tuple(unit for unit in nodes if unit not in senders))
+        return Cut(members(mask, self.micro.nodes), members(~mask, self.micro.nodes))
 
     def least(self, workers: int | None, advance: Advance) -> tuple[float, int, bool]:
         """Φ, the mask of its cut's senders or else 0, and whether a tie could change it."""

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from animatry.lanes.cache import helper, kernel, lean_helper
 from animatry.phi._iit3.comparison import Comparison, compare, hold
-from animatry.phi._macro.masks import Table, reachable
+from animatry.phi._macro.states import Table, reachable
 from animatry.phi._macro.transitions import (
     Boxes,
     Groups,

@@ -52,10 +52,12 @@ class EffectiveInformation(Result):
 
     @property
     def determinism(self) -> float:
+        """From 0 to 1, where each state has a single successor."""
         return (self.macro or self.micro).determinism
 
     @property
     def degeneracy(self) -> float:
+        """From 0 to 1, where all states have the same single successor."""
         return (self.macro or self.micro).degeneracy
 
     @property

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from animatry.phi.naming import units_named
-from animatry.phi.substrate import Units, bit_string
+from animatry.phi.naming import bit_string, units_named
+from animatry.phi.substrate import Units, members
+from animatry.signals.arrays import whole
 
 
 class Group(NamedTuple):
@@ -65,6 +66,7 @@ class Grain:
         return tuple(_joined(units, micro) for units in self.members())
 
     def describe(self, micro: Sequence[str]) -> str:
+        """The grain in words, given the micro units' labels."""
         boxes = [
             _joined(units, micro) + (f" via {micro[output]}" if len(units) > 1 else "")
             for units, output in self.boxes
@@ -96,7 +98,7 @@ def checked_grain(
     """Groups stay in their order, and boxes are put in that of their outputs."""
     if not nodes:
         raise ValueError("a macro system needs at least one unit in nodes")
-    steps, boxed, grouped, visible = at_least_one(steps, "steps"), [], [], nodes
+    steps, boxed, grouped, visible = whole("steps", steps), [], [], nodes
     if boxes is not None:
         boxed = [_box(each, labels) for each in _entries(boxes, "boxes", ("units", "output"))]
         boxed.sort(key=lambda box: box.output)
@@ -119,12 +121,6 @@ def checked_intrinsic(units: Parts, labels: tuple[str, ...]) -> Grain:
         if used.count(unit) > 1:
             raise ValueError(f"unit {labels[unit]} is used twice, as a constituent or a mediator")
     return Grain(tuple(sorted(u for each in checked for u in each.units)), units=checked)
-
-
-def at_least_one(value: Any, name: str) -> int:
-    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < 1:
-        raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}")
-    return int(value)
 
 
 def _entries(parts: Any, name: str, keys: tuple[str, ...]) -> list[Mapping[str, Any]]:
@@ -184,7 +180,7 @@ def _counts(on: Any, size: int, name: str) -> Units:
 
 
 def _intrinsic(entry: Mapping[str, Any], labels: tuple[str, ...]) -> IntrinsicUnit:
-    units, steps = _units(entry["units"], labels), at_least_one(entry.get("steps", 1), "steps")
+    units, steps = _units(entry["units"], labels), whole("steps", entry.get("steps", 1))
     name, bits, table = _joined(units, labels), len(units) * steps, entry.get("map")
     if table is not None and "on" in entry:
         raise ValueError(f'{name} has both "map" and "on": give one')
@@ -204,15 +200,15 @@ def _intrinsic(entry: Mapping[str, Any], labels: tuple[str, ...]) -> IntrinsicUn
 
 
 def _check_partition(
-    parts: list[Units], whole: Units, labels: tuple[str, ...], noun: str, stranger: str
+    parts: list[Units], every: Units, labels: tuple[str, ...], noun: str, stranger: str
 ) -> None:
     used = [unit for part in parts for unit in part]
     for unit in used:
-        if unit not in whole:
+        if unit not in every:
             raise ValueError(f"unit {labels[unit]} is in a {noun}, but {stranger}")
         if used.count(unit) > 1:
             raise ValueError(f"unit {labels[unit]} is in more than one {noun}")
-    if missing := [labels[unit] for unit in whole if unit not in used]:
+    if missing := [labels[unit] for unit in every if unit not in used]:
         raise ValueError(
             f"no {noun} holds {', '.join(missing)}: every unit of the system needs one, if only "
             f"a {noun} of its own"
@@ -238,7 +234,7 @@ def _describe_unit(unit: IntrinsicUnit, labels: Sequence[str]) -> str:
     if (np.isin(counts, on) == table).all():
         text = _describe_group(Group(unit.units, on), labels)
     elif unit.steps == 1 and ((states & first == first) == table).all():
-        needed = tuple(each for bit, each in enumerate(unit.units) if first >> bit & 1)
+        needed = members(first, unit.units)
         text = f"{_joined(unit.units, labels)} on with {_joined(needed, labels)}"
     else:
         shown = bit_string(unit.map[:32]) + "…" * (len(unit.map) > 32)

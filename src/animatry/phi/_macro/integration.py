@@ -52,6 +52,7 @@ class MacroResult(Result):
 
     @property
     def nodes(self) -> Units:
+        """The micro units that were analysed, by number."""
         return self.system.nodes
 
     @property
@@ -61,6 +62,7 @@ class MacroResult(Result):
 
     @property
     def macro_state(self) -> Units:
+        """Each macro unit's present value."""
         return self.macro.state
 
     @cached_property

@@ -14,19 +14,19 @@ from animatry.phi._iit4.result import IIT4Result
 from animatry.phi._iit4.rules import LARGEST_PURVIEW, Rule, check_rule
 from animatry.phi._macro.grains import Grain, IntrinsicUnit, Parts, checked_intrinsic
 from animatry.phi.effort import Effort
-from animatry.phi.naming import by_name, given_names
+from animatry.phi.naming import bit_string, by_name, given_names
 from animatry.phi.quantities import IIT3, Quantity, named
 from animatry.phi.substrate import (
     System,
     Units,
     UnreachableState,
-    bit_string,
     check_reachable,
     checked_state,
     offsets,
+    state_number,
     system,
 )
-from animatry.phi.tpms import Floats, possible, state_by_state
+from animatry.phi.tpms import Floats, leads_to, state_by_state
 from animatry.progress import Advance, Monitor
 from animatry.result import aligned
 from animatry.signals.arrays import real_array
@@ -45,6 +45,7 @@ class IntrinsicResult(IIT4Result):
 
     @property
     def macro_state(self) -> Units:
+        """Each macro unit's present value."""
         return self.system.state
 
     @property
@@ -171,7 +172,7 @@ def macro_system(history: Sequence[System], grain: Grain) -> System:
         causes.append(_share_on(starts @ np.tensordot(past / past.sum(), outcomes, 1)))
         effects.append(_share_on(starts @ outcomes[held]))
         bits = (each.state[micro] for each in history[-unit.steps :] for micro in unit.units)
-        state.append(unit.map[sum(on << place for place, on in enumerate(bits))])
+        state.append(unit.map[state_number(bits)])
     macro = _iit4.TwoSided(
         np.column_stack(effects),
         tuple(state),
@@ -180,7 +181,7 @@ def macro_system(history: Sequence[System], grain: Grain) -> System:
         grain.labels(now.labels),
         cause_tpm=np.column_stack(causes),
     )
-    if not possible(np.where(state, macro.tpm, 1 - macro.tpm)):
+    if not leads_to(macro.tpm, state):
         raise macro.unreachable()
     return macro
 
@@ -193,8 +194,8 @@ def window(history: Sequence[System], grain: Grain) -> list[System]:
             f"a unit of {steps} steps needs a history of {steps} states, not {len(history)}"
         )
     for before, after in pairwise(history[-steps:]):
-        row = before.tpm[sum(on << unit for unit, on in enumerate(before.state))]
-        if not possible(np.where(after.state, row, 1 - row)[None]):
+        row = before.tpm[state_number(before.state)]
+        if not leads_to(row[None], after.state):
             raise UnreachableState(
                 f"the history cannot happen: {bit_string(before.state)} never leads to "
                 f"{bit_string(after.state)}. It must list the oldest state first"

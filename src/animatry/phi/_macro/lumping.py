@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from animatry.lanes.cache import kernel, lean_helper
-from animatry.phi._macro.masks import Table, multiply_out
+from animatry.phi._macro.states import Table, multiply_out
 from animatry.phi._subsets import Floats, Ints
 
 

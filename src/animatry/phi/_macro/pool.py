@@ -11,8 +11,9 @@ from numba.extending import register_jitable
 
 from animatry.lanes.cache import helper, kernel, lean_helper
 from animatry.phi._iit4.bare import phi_s
-from animatry.phi._macro.masks import extend, fold, ones, reachable
+from animatry.phi._macro.states import extend, fold, reachable
 from animatry.phi._subsets import Floats, Ints
+from animatry.phi._subsets.masks import bit_count
 
 
 class Pool(NamedTuple):
@@ -69,7 +70,7 @@ def score_systems(
     Args:
         joint: For each past state of the network, the chance of its present `state`.
     """
-    n, k = tpm.shape[1], ones(footprint)
+    n, k = tpm.shape[1], bit_count(footprint)
     own, rest = np.empty(1 << k, np.int64), np.empty(1 << n - k, np.int64)
     present, held = _rows(footprint, n, state, own), _rows(~footprint, n, state, rest)
     background = _Background(rest, np.zeros(len(rest)), held)
@@ -80,7 +81,7 @@ def score_systems(
     # Each unit's tables are made when a system first uses it.
     sizes, starts, total = np.empty_like(pool.sets), np.empty_like(pool.sets), 0
     for place in range(len(sizes)):
-        sizes[place], starts[place] = ones(pool.sets[place]), total
+        sizes[place], starts[place] = bit_count(pool.sets[place]), total
         total += 0 if pool.sets[place] & ~footprint else count_maps(sizes[place])
     chances, values = np.empty((total, 2, len(own))), np.empty((total, len(own)), np.int64)
     made, scratch = np.zeros(total), np.empty((2, len(own)))
@@ -136,7 +137,7 @@ def _read(units: int, kind: int, own: Ints, out: Ints) -> None:
         while rest:
             state |= (own[row] & rest & -rest != 0) << size
             rest, size = rest & rest - 1, size + 1
-        out[row] = map_value(size, kind, state, ones(state))
+        out[row] = map_value(size, kind, state, bit_count(state))
 
 
 @lean_helper
@@ -144,9 +145,9 @@ def _tabulate(
     tpm: Floats, units: int, kind: int, own: Ints, rest: _Background, scratch: Floats, out: Floats
 ) -> None:
     """P(the macro unit is on next) in each state of the footprint, for causes and for effects."""
-    size, table, folded = ones(units), scratch[0], scratch[1]
+    size, table, folded = bit_count(units), scratch[0], scratch[1]
     for state in range(1 << size):
-        table[state] = map_value(size, kind, state, ones(state))
+        table[state] = map_value(size, kind, state, bit_count(state))
     for row in range(len(own)):
         total, weight = 0.0, 0.0
         for other in range(len(rest.rows)):

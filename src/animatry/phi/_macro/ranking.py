@@ -70,10 +70,12 @@ class BestGrain(Result):
 
     @property
     def measure(self) -> str:
+        """The name of the search, such as "best_grain_phi"."""
         return f"best_grain_{self.by}"
 
     @property
     def value(self) -> float:
+        """The greatest value, or 0 if no grain has a positive one."""
         return float(self.values[0]) if len(self.values) else 0.0
 
     @cached_property

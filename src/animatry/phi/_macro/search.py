@@ -6,10 +6,10 @@ from numpy.typing import ArrayLike
 
 from animatry.budget import GIGABYTES, HOURS, Budget
 from animatry.phi._macro import by_ei, by_phi, information
-from animatry.phi._macro.grains import at_least_one
 from animatry.phi._macro.layouts import KINDS
 from animatry.phi._macro.ranking import QUANTITIES, BestGrain, Request
 from animatry.phi.substrate import system
+from animatry.signals.arrays import whole
 from animatry.signals.labels import Nodes
 
 
@@ -62,7 +62,7 @@ def best_grain(
         if given and by not in takers:
             raise ValueError(f"the search by {by} takes no {name}; that by {takers[0]} does")
     durations = _durations(steps, over)
-    top = None if top is None else at_least_one(top, "top")
+    top = None if top is None else whole("top", top)
     request = Request(Budget(hours, gigabytes), workers, progress, top)
     if by == "ei":
         table = information.checked_table(tpm)
@@ -78,16 +78,14 @@ def best_grain(
 
     from animatry.phi._macro import by_iit4
 
-    return by_iit4.search(
-        network, at_least_one(4 if largest is None else largest, "largest"), request
-    )
+    return by_iit4.search(network, whole("largest", 4 if largest is None else largest), request)
 
 
 def _durations(steps: int | Iterable[int] | None, over: str) -> tuple[int, ...]:
     if steps is None:
         return (1,) if over == "groups" else (1, 2)
     listed = steps if isinstance(steps, Iterable) else [steps]
-    durations = tuple(sorted({at_least_one(each, "steps") for each in listed}))
+    durations = tuple(sorted({whole("steps", each) for each in listed}))
     if not durations:
         raise ValueError("steps must list at least one number of steps")
     if over == "groups" and durations != (1,):

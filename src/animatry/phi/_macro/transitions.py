@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from animatry.lanes.cache import helper, lean_helper
-from animatry.phi._macro.masks import Table, extend, fold, multiply_out, ones, reachable
+from animatry.phi._macro.states import Table, extend, fold, multiply_out, reachable
 from animatry.phi._macro.trials import INDEPENDENT
 from animatry.phi._subsets import Floats, Ints
+from animatry.phi._subsets.masks import bit_count
 
 
 class Micro(NamedTuple):
@@ -180,7 +181,7 @@ def gather(groups: Groups, boxes: Boxes, count: int, group: Table, on: Table, m:
     for outputs in range(1 << count):
         state = 0
         for unit in range(m):
-            state |= (on[unit] >> ones(outputs & groups.members[unit]) & 1) << unit
+            state |= (on[unit] >> bit_count(outputs & groups.members[unit]) & 1) << unit
         groups.state[outputs] = state
         groups.weight[state] += 1.0
 
@@ -191,7 +192,7 @@ def run_groups(groups: Groups, boxes: Boxes, count: int, on: Table, tpm: Floats)
     ladder, states = groups.ladder, 1 << count
     for unit in range(tpm.shape[1]):
         # `ladder[k]` is the chance of being on if k of the members not yet taken turn on.
-        left = ones(groups.members[unit])
+        left = bit_count(groups.members[unit])
         for k in range(left + 1):
             for past in range(states):
                 ladder[k, past] = on[unit] >> k & 1

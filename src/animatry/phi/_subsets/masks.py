@@ -11,7 +11,8 @@ from animatry.phi._subsets import Ints
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def size(typing_context: Any, units: Any) -> Any:
+def bit_count(typing_context: Any, units: Any) -> Any:
+    """The number of units in a set."""
     return types.int64(types.int64), lambda context, builder, signature, args: builder.ctpop(*args)
 
 
@@ -31,7 +32,7 @@ def pack(state: int, units: int) -> int:
     packed = 0
     state &= units
     while state:
-        packed |= 1 << size(units & (state & -state) - 1)
+        packed |= 1 << bit_count(units & (state & -state) - 1)
         state &= state - 1
     return packed
 

@@ -15,7 +15,7 @@ _ROUNDING = 1e-12
 _GLANCE = 1 << 10  # samples, which are nearly always enough to show that a channel is continuous
 
 
-def levels(channels: list[Floats], threshold: Threshold, margin: float | None) -> Floats:
+def on_thresholds(channels: list[Floats], threshold: Threshold, margin: float | None) -> Floats:
     """For each channel, the value above which it is on. Channels hold no missing values."""
     _check_margin(margin)
     if isinstance(threshold, str):
@@ -23,7 +23,7 @@ def levels(channels: list[Floats], threshold: Threshold, margin: float | None) -
             raise ValueError(
                 f'the threshold must be "median", "mean" or a number, not {threshold!r}'
             )
-        return np.array([_own_level(values, threshold, margin) for values in channels])
+        return np.array([_own_threshold(values, threshold, margin) for values in channels])
     given = real_array(threshold, "the threshold")
     if given.shape not in ((), (1,), (len(channels),)) or not np.isfinite(given).all():
         raise ValueError(
@@ -43,21 +43,21 @@ def checked_levels(wanted: int | Sequence[int], n: int) -> tuple[int, ...]:
     return tuple(map(int, np.full(n, given)))
 
 
-def cuts(
+def level_thresholds(
     channels: list[Floats], threshold: Threshold, margin: float | None, sizes: Sequence[int]
 ) -> Floats:
     """The thresholds that cut each channel into at most so many levels.
 
-    If every channel gets two levels, they are as `levels` gives them. Otherwise each channel has a
-    rising row of them, padded with infinity.
+    If every channel gets two levels, they are as `on_thresholds` gives them. Otherwise each channel
+    has a rising row of them, padded with infinity.
     """
     if max(sizes, default=2) == 2:
-        return levels(channels, threshold, margin)
+        return on_thresholds(channels, threshold, margin)
     _check_margin(margin)
     if not isinstance(threshold, str):
-        rows = [row + (margin or 0.0) for row in _given_cuts(threshold, sizes)]
+        rows = [row + (margin or 0.0) for row in _given_thresholds(threshold, sizes)]
     elif threshold == "median":
-        rows = [_own_cuts(*pair, margin) for pair in zip(channels, sizes, strict=True)]
+        rows = [_own_thresholds(*pair, margin) for pair in zip(channels, sizes, strict=True)]
     else:
         raise ValueError(
             'more than two levels are cut at quantiles, as the threshold "median" does, or at '
@@ -70,7 +70,7 @@ def cuts(
 
 
 def rows_of(thresholds: Floats) -> list[Floats]:
-    """Each channel's own thresholds, from what `cuts` gives."""
+    """Each channel's own thresholds, from what `level_thresholds` gives."""
     if thresholds.ndim == 1:
         return list(thresholds[:, None])
     return [row[: 1 + np.count_nonzero(row[1:] < np.inf)] for row in thresholds]
@@ -98,11 +98,11 @@ def _check_margin(margin: float | None) -> None:
         raise ValueError(f"the margin must be 0 or more, not {margin}")
 
 
-def _given_cuts(threshold: Any, sizes: Sequence[int]) -> list[Floats]:
+def _given_thresholds(threshold: Any, sizes: Sequence[int]) -> list[Floats]:
     nested = np.iterable(threshold) and any(map(np.iterable, threshold))
     listed = threshold if nested else [threshold] * len(sizes)
     rows = [np.atleast_1d(real_array(row, "the threshold")) for row in listed]
-    rows = [row[row != np.inf] if row.ndim == 1 else row for row in rows]  # As `cuts` pads them.
+    rows = [row[row != np.inf] if row.ndim == 1 else row for row in rows]  # Less any padding.
     if [row.shape for row in rows] != [(size - 1,) for size in sizes] or not all(
         np.isfinite(row).all() and (np.diff(row) > 0).all() for row in rows
     ):
@@ -113,11 +113,11 @@ def _given_cuts(threshold: Any, sizes: Sequence[int]) -> list[Floats]:
     return rows
 
 
-def _own_cuts(values: Floats, size: int, margin: float | None) -> Floats:
-    """Cuts into levels of about equal shares, which part a channel and its negative alike.
+def _own_thresholds(values: Floats, size: int, margin: float | None) -> Floats:
+    """Those for levels of about equal shares, which part a channel and its negative alike.
 
-    The samples within the margin of a quantile stay together, on the side that leaves the cut
-    nearest to it. So where many samples tie, two cuts can fall together, and a level is lost.
+    The samples within the margin of a quantile stay together, on the side that leaves the
+    threshold nearest to it. So where many samples tie, two can coincide, and a level is lost.
     """
     distinct = few_values(values, size)
     if distinct is not None and len(distinct) > 1:
@@ -140,7 +140,7 @@ def _own_cuts(values: Floats, size: int, margin: float | None) -> Floats:
         if inside:
             ranks.add(min(inside, key=lambda option: option[:2])[2])
     if not ranks:
-        return np.array([_own_level(values, "median", margin)])
+        return np.array([_own_threshold(values, "median", margin)])
     above = np.array(sorted(ranks))
     return _between(ordered[above - 1], ordered[above])
 
@@ -149,8 +149,8 @@ def _between(lower: Floats, upper: Floats) -> Floats:
     return np.asarray(np.minimum(lower / 2 + upper / 2, np.nextafter(upper, lower)))
 
 
-def _own_level(values: Floats, statistic: str, margin: float | None) -> float:
-    """A level that splits a channel, and its negative, into the same two sets of samples.
+def _own_threshold(values: Floats, statistic: str, margin: float | None) -> float:
+    """A threshold that splits a channel, and its negative, into the same two sets of samples.
 
     The samples within the margin of the centre stay together and join the smaller side, or of two
     equal sides the one that comes first in time. Neither rule asks which way is up.

@@ -12,8 +12,8 @@ from animatry.budget import GIGABYTES, Budget, Cost
 from animatry.phi.recordings.binarise import (
     Threshold,
     checked_levels,
-    cuts,
     level_of,
+    level_thresholds,
     rows_of,
 )
 from animatry.phi.recordings.settling import drifts, only_settles
@@ -98,7 +98,7 @@ def estimate(
         np.concatenate([trial[:, channel] for trial in arrays], dtype=np.float64)
         for channel in range(n)
     ]
-    cutoffs = cuts(list(map(_present, columns, names)), threshold, margin, wanted)
+    cutoffs = level_thresholds(list(map(_present, columns, names)), threshold, margin, wanted)
     rows = rows_of(cutoffs)
     sizes = tuple(len(row) + 1 for row in rows)
 

@@ -40,6 +40,7 @@ class GroupResults(Result, Mapping[str, RecordingResult]):
 
     @property
     def measure(self) -> str:
+        """The name of the quantity that was taken in every group."""
         return self._first.measure
 
     def to_dict(self) -> dict[str, Any]:

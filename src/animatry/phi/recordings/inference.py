@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from animatry.budget import GIGABYTES, HOURS, Budget, Cost
 from animatry.phi.costs import checked_cost
+from animatry.phi.naming import bit_string
 from animatry.phi.quantities import named
 from animatry.phi.recordings.averages import as_recorded, time_averages, visits
 from animatry.phi.recordings.estimate import Pool, estimate, unpooled
@@ -25,7 +26,7 @@ from animatry.phi.recordings.transitions import (
     count,
     occupancy_of,
 )
-from animatry.phi.substrate import System, bit_string, system
+from animatry.phi.substrate import System, system
 from animatry.progress import Monitor
 from animatry.signals import surrogates as kinds
 from animatry.signals.axes import Axes

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from animatry.phi import plots
+from animatry.phi.naming import bit_string
 from animatry.phi.quantities import named
 from animatry.phi.recordings.transitions import Estimate
-from animatry.phi.substrate import bit_string
 from animatry.phi.tpms import Floats
 from animatry.result import Result, aligned, frame, number
 from animatry.signals.surrogates import in_words

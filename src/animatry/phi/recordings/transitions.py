@@ -9,8 +9,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from animatry.phi.naming import bit_string
 from animatry.phi.recordings.binarise import rows_of
-from animatry.phi.substrate import Units, bit_string
+from animatry.phi.substrate import Units
 from animatry.phi.tpms import Floats, independence_loss, value_table, weights_by_value
 from animatry.result import aligned
 from animatry.signals.rates import in_words
@@ -203,6 +204,7 @@ class Estimate:
         return codes[transitions]
 
     def to_dict(self) -> dict[str, Any]:
+        """The counts and the TPM, with how they were obtained, as plain data."""
         rows = [row.tolist() for row in rows_of(self.thresholds)]
         return {
             "labels": self.labels,

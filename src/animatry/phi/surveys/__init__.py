@@ -1,1 +1,1 @@
-"""One measure over a whole study: its recordings, their windows, the table and its tests."""
+"""One measure over a whole dataset: its recordings, their windows, the table and its tests."""

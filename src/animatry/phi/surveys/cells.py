@@ -13,9 +13,9 @@ from animatry.budget import Cost
 from animatry.phi.recordings.binarise import Threshold
 from animatry.phi.surveys.census import Census, Tally
 from animatry.phi.surveys.checkpoint import Checkpoint
-from animatry.phi.surveys.gauges import Gauge, Reading
+from animatry.phi.surveys.dataset import Dataset, Group
+from animatry.phi.surveys.gauges import Gauge, Measurement
 from animatry.phi.surveys.grid import Named
-from animatry.phi.surveys.study import Group, Study
 from animatry.pools import Workers
 from animatry.progress import Advance
 from animatry.signals.recording import Recording
@@ -40,19 +40,19 @@ class Job:
     threads: int
     cells: list[Cell]
 
-    def perform(self) -> list[Reading]:
-        readings = []
+    def perform(self) -> list[Measurement]:
+        measurements = []
         for cell in self.cells:
             try:
-                readings.append(self.gauge(*cell, self.threads))
+                measurements.append(self.gauge(*cell, self.threads))
             except ValueError as error:
-                readings.append({"cause": str(error) or repr(error)})
-        return readings
+                measurements.append({"cause": str(error) or repr(error)})
+        return measurements
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Which windows are taken of a study.
+    """Which windows are taken of a dataset.
 
     Attributes:
         most: The most windows for a subject in a condition, or None for all that fit.
@@ -78,12 +78,12 @@ class Layout:
             total += Cost(each.seconds * count * len(self.thresholds), each.size * bool(count))
         return counts.total() * len(self.thresholds), total
 
-    def cells(self, study: Study) -> Iterator[tuple[Row, Cell | None]]:
+    def cells(self, dataset: Dataset) -> Iterator[tuple[Row, Cell | None]]:
         """Every row, and what is to be computed for it unless it already has a cause."""
         tallies, taken = iter(self.census.tallies), Counter[Any]()
         counted = Counter(tally.entry for tally in self.census.tallies)
-        for entry in study.entries:
-            if len(groups := study.groups(entry)) != counted[entry]:
+        for entry in dataset.entries:
+            if len(groups := dataset.groups(entry)) != counted[entry]:
                 raise ValueError(f"{entry.file or 'a recording'} changed while it was surveyed")
             for group, tally in zip(groups, tallies, strict=False):
                 for name, lag, length in product(self.sets, self.census.lags, self.lengths):
@@ -128,13 +128,13 @@ def filled(
 ) -> list[Row]:
     """The rows with their values. Only a few jobs wait at a time, so few windows are in memory."""
     rows: list[Row] = []
-    active: dict[Future[list[Reading]], tuple[list[Row], float]] = {}
+    active: dict[Future[list[Measurement]], tuple[list[Row], float]] = {}
 
     def unfinished() -> Iterator[tuple[Row, Cell | None]]:
         for row, cell in cells:
-            if cell and (reading := checkpoint.recall(row, *cell)):
+            if cell and (measurement := checkpoint.recall(row, *cell)):
                 advance(gauge.cost(cell.window.labels, row["length"]).seconds)
-                yield row | reading, None
+                yield row | measurement, None
             else:
                 yield row, cell
 
@@ -142,8 +142,8 @@ def filled(
         while len(active) > until:
             for future in wait(active, 1.0, FIRST_COMPLETED).done:
                 waiting, seconds = active.pop(future)
-                for row, reading in zip(waiting, future.result(), strict=True):
-                    row |= reading
+                for row, measurement in zip(waiting, future.result(), strict=True):
+                    row |= measurement
                 checkpoint.keep(waiting, future.result())
                 advance(seconds)
 

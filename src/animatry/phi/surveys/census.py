@@ -1,13 +1,13 @@
-"""A first pass over a study, for what must be known of all of it before any value is taken."""
+"""A first pass over a dataset, for what must be known of all of it before any value is taken."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
+from animatry.phi.surveys.dataset import Dataset
 from animatry.phi.surveys.entries import Entry, in_words, natural, refuse_twins
 from animatry.phi.surveys.grid import Named, in_samples
-from animatry.phi.surveys.study import Study
 from animatry.progress import Advance
 from animatry.signals import rates
 
@@ -34,10 +34,10 @@ class Tally:
 
 @dataclass(frozen=True)
 class Census:
-    """What a study holds.
+    """What a dataset holds.
 
     Attributes:
-        tallies: One for each group, in the order of the study's entries and their groups.
+        tallies: One for each group, in the order of the dataset's entries and their groups.
         factors: Whether each is a "subject" or a "condition".
     """
 
@@ -47,11 +47,13 @@ class Census:
     lags: list[int]
 
     @classmethod
-    def of(cls, study: Study, sets: Named, lags: Sequence[object], advance: Advance) -> "Census":
+    def of(
+        cls, dataset: Dataset, sets: Named, lags: Sequence[object], advance: Advance
+    ) -> "Census":
         found: list[tuple[Tally, dict[str, str]]] = []
-        for entry in study.entries:
-            found += _tallies(study, entry, sets, lags)
-            advance(1 / len(study.entries))
+        for entry in dataset.entries:
+            found += _tallies(dataset, entry, sets, lags)
+            advance(1 / len(dataset.entries))
         tallies = [tally for tally, _ in found]
         if not (read := [tally for tally in tallies if tally.labels]):
             raise no_values(tallies[0].entry.levels, next(iter(tallies[0].causes.values())))
@@ -64,13 +66,13 @@ class Census:
             if all(name in tally.causes for tally in tallies):
                 raise ValueError(f"no recording has the set {name}: {read[0].causes[name]}")
             _require_alike([tally for tally in read if name in tally.labels], name, sets[name])
-        factors = study.factors([(tally.entry, tally.levels, roles) for tally, roles in found])
+        factors = dataset.factors([(tally.entry, tally.levels, roles) for tally, roles in found])
         tallies = [
             replace(t, levels={n: t.entry.levels.get(n, t.levels.get(n, "")) for n in factors})
             for t in tallies
         ]
         for name in factors:
-            refuse_twins(name, (("the study", tally.levels[name]) for tally in tallies))
+            refuse_twins(name, (("the dataset", tally.levels[name]) for tally in tallies))
         return cls(tallies, factors, rate, steps)
 
     def longest_window(self) -> tuple[int, Tally]:
@@ -107,9 +109,9 @@ def _require_alike(tallies: list[Tally], name: str, channels: object) -> None:
 
 
 def _tallies(
-    study: Study, entry: Entry, sets: Named, lags: Sequence[object]
+    dataset: Dataset, entry: Entry, sets: Named, lags: Sequence[object]
 ) -> Iterator[tuple[Tally, dict[str, str]]]:
-    for group in study.groups(entry):
+    for group in dataset.groups(entry):
         tally = Tally(entry, group.levels, group.rate, {}, {}, {})
         steps = [] if group.cause else in_samples(lags, group.rate, "the lag")
         for name, channels in sets.items():

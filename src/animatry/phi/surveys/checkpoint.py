@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from animatry.phi.surveys.gauges import Gauge, Reading
+from animatry.phi.surveys.gauges import Gauge, Measurement
 from animatry.signals.recording import Recording
 from animatry.storage import Location
 
@@ -23,7 +23,7 @@ class Checkpoint:
     So a value is never taken for that of other data or options. With no path, nothing is kept."""
 
     def __init__(self, path: Location | None, gauge: Gauge) -> None:
-        self._path, self._known = None if path is None else Path(path), dict[str, Reading]()
+        self._path, self._known = None if path is None else Path(path), dict[str, Measurement]()
         self._method = version("animatry"), gauge.name, gauge.surrogate, gauge.surrogates
         self._options = sorted(gauge.options.items())
         if self._path is None:
@@ -42,7 +42,7 @@ class Checkpoint:
                 with suppress(ValueError):  # A stop may have cut a line short.
                     digest, self._known[digest] = json.loads(line)
 
-    def recall(self, row: dict[str, Any], window: Recording, *choices: Any) -> Reading | None:
+    def recall(self, row: dict[str, Any], window: Recording, *choices: Any) -> Measurement | None:
         """The value of a window, if it is known. The row is marked, for `keep`."""
         if self._path is None:
             return None
@@ -54,13 +54,13 @@ class Checkpoint:
         row[_DIGEST] = digest.hexdigest()
         return self._known.get(row[_DIGEST])
 
-    def keep(self, rows: Sequence[dict[str, Any]], readings: Sequence[Reading]) -> None:
+    def keep(self, rows: Sequence[dict[str, Any]], measurements: Sequence[Measurement]) -> None:
         """A cause is not kept, since it may be a budget that has since been raised."""
         if self._path is not None:
             with self._path.open("a", encoding="utf-8") as file:
-                for row, reading in zip(rows, readings, strict=True):
-                    if "cause" not in reading:
-                        file.write("\n" + json.dumps([row[_DIGEST], reading]))
+                for row, measurement in zip(rows, measurements, strict=True):
+                    if "cause" not in measurement:
+                        file.write("\n" + json.dumps([row[_DIGEST], measurement]))
 
 
 def _plain(value: object) -> object:

@@ -1,4 +1,4 @@
-"""The entries of a study: where each recording is to be found, and whose it is."""
+"""The entries of a dataset: where each recording is to be found, and whose it is."""
 
 import re
 import unicodedata
@@ -45,7 +45,7 @@ def entries(data: Any, by: Sequence[str], roles: Mapping[Any, str]) -> tuple[lis
     elif hasattr(data, "columns") and hasattr(data, "iloc") and (sheet := sheet_of(data)):
         found, unused = _listed(sheet, Path(), by, roles)
     if not found:
-        raise ValueError("the study has no recordings")
+        raise ValueError("the dataset has no recordings")
     files: dict[Path, Entry] = {}
     for entry in found:
         if isinstance(entry.source, Path) and entry is not (

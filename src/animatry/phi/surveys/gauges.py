@@ -11,9 +11,10 @@ import numpy as np
 
 from animatry.budget import Budget, Cost
 from animatry.information import moments
-from animatry.information.integrated import chance, system
+from animatry.information.integrated import chance
+from animatry.information.integrated import quantities as gaussian
+from animatry.information.integrated.calculation import Calculation
 from animatry.information.integrated.integration import integration
-from animatry.information.integrated.plan import Plan
 from animatry.information.value import Baseline
 from animatry.phi import costs, quantities
 from animatry.phi.recordings.averages import time_averages
@@ -24,7 +25,7 @@ from animatry.phi.recordings.transitions import Estimate
 from animatry.signals import surrogates as kinds
 from animatry.signals.recording import Recording
 
-Reading = dict[str, Any]  # A window's cells in the table.
+Measurement = dict[str, Any]  # A window's cells in the table.
 
 _NOT_OPTIONS = {"trials", "channels", "lag", "threshold", "pool"}
 _ROUNDING = 1e-9
@@ -60,7 +61,7 @@ class Exact:
 
     def __call__(
         self, window: Recording, lag: int, threshold: Any, seed: int, threads: int
-    ) -> Reading:
+    ) -> Measurement:
         options = {"gigabytes": self.budget.gigabytes, **self.options}
         found = estimate(window, lag=lag, threshold=threshold, **options)
         if found.constant:  # Φ would be that of fewer channels, and unlike the other windows'.
@@ -100,15 +101,18 @@ class Gaussian:
 
     def cost(self, labels: Sequence[str], length: int) -> Cost:
         partition, search = self.options.get("partition"), self.options.get("search")
-        plan, n = Plan.of(system.named(self.name), tuple(labels), partition, search), len(labels)
-        each = moments.cost(length, 2 * n) + plan.cost() + Cost(5e-4 + 1e-8 * n * length)
+        calculation, n = (
+            Calculation.of(gaussian.named(self.name), tuple(labels), partition, search),
+            len(labels),
+        )
+        each = moments.cost(length, 2 * n) + calculation.cost() + Cost(5e-4 + 1e-8 * n * length)
         broken = [np.empty((0, n))] * 2  # A window may span trials.
         copies = 2 + (chance.copies(broken, self.surrogate) if self.surrogates else 0)
         return Cost((1 + self.surrogates) * each.seconds, each.size + 8 * copies * n * length)
 
     def __call__(
         self, window: Recording, lag: int, threshold: Any, seed: int, threads: int
-    ) -> Reading:
+    ) -> Measurement:
         found = integration(
             window,
             self.name,
@@ -143,7 +147,7 @@ def gauge_for(
         known = signature(estimate).parameters.keys() - _NOT_OPTIONS
     else:
         try:
-            named = system.named(measure)
+            named = gaussian.named(measure)
         except ValueError as error:
             raise ValueError(f"{error}, and the exact {', '.join(quantities.QUANTITIES)}") from None
         gauge = Gaussian(named.name, named.title, surrogate, surrogates, options, budget)
@@ -175,7 +179,7 @@ def _refuse_copies(found: Estimate) -> None:
         raise ValueError(f"channel {found.labels[second]} is a copy of {found.labels[first]}")
 
 
-def _beside(phi: float, chance: Any) -> Reading:
+def _beside(phi: float, chance: Any) -> Measurement:
     if math.isnan(phi):
         raise ValueError("every visited state is unreachable")
     if not len(chance):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from animatry.phi.recordings.binarise import Threshold
-from animatry.phi.surveys.study import Channel
+from animatry.phi.surveys.dataset import Channel
 from animatry.signals import rates
 
 Sets = Mapping[str, Iterable[Channel]] | Iterable[Iterable[Channel]] | Iterable[Channel]

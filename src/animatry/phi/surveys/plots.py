@@ -9,19 +9,17 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from animatry.phi.plots import _axes
+from animatry.plotting import ABOVE, COLOURS, new_axes
 from animatry.statistics.intervals import mean
 
 Means = Mapping[tuple[Any, ...], list[float]]  # Those of the subjects, in each condition.
-
-_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 
 
 def conditions(rows: Sequence[tuple[str, bool, Means]], title: str, ax: Axes | None) -> Axes:
     """A band for each analysis, from its name, whether a test found a difference, and its means."""
     keys = list(dict.fromkeys(key for _, _, means in rows for key in means))
-    ax = ax or _axes(7, min(1.5 + len(rows) * (0.15 + 0.15 * len(keys)), 16))
-    colours: Any = _COLOURS
+    ax = ax or new_axes(7, min(1.5 + len(rows) * (0.15 + 0.15 * len(keys)), 16))
+    colours: Any = COLOURS
     if len(keys) > len(colours):
         colours = mpl.colormaps["viridis"](np.linspace(0, 0.9, len(keys)))
     for place, (_, _, means) in enumerate(rows):
@@ -41,8 +39,7 @@ def conditions(rows: Sequence[tuple[str, bool, Means]], title: str, ax: Axes | N
     ax.set_ylim(len(rows) - 0.5, -0.5)
     if len(keys) > 1:
         marks = [Line2D([], [], color=colours[number], marker="o") for number in range(len(keys))]
-        above: Any = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": 4}
-        legend = ax.legend(marks, ["name"] * len(keys), frameon=False, **above)
+        legend = ax.legend(marks, ["name"] * len(keys), ncols=4, **ABOVE)
         for text, key in zip(legend.get_texts(), keys, strict=True):
             text.set(text=", ".join(key), parse_math=False)  # as typed, even with a leading _
     return ax

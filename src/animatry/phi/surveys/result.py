@@ -28,7 +28,7 @@ _MOST_CAUSES = 5
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Survey(Result):
-    """A measure in every window of a study.
+    """A measure in every window of a dataset.
 
     Attributes:
         title: The measure in words.
@@ -75,6 +75,7 @@ class Survey(Result):
         return self._titled(self._design.tests(of))
 
     def to_frame(self) -> "pd.DataFrame":
+        """A copy of `table`."""
         return self.table.copy()
 
     def to_dict(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The call that surveys a study."""
+"""The call that surveys a dataset."""
 
 import sys
 from collections.abc import Callable, Iterable, Sequence
@@ -9,20 +9,20 @@ import numpy as np
 
 from animatry import memory
 from animatry.budget import GIGABYTES, HOURS, Budget, Cost, duration
-from animatry.information.rows import whole
 from animatry.machine import cores
 from animatry.phi.recordings.binarise import Threshold
 from animatry.phi.surveys.cells import Layout, Row, filled
 from animatry.phi.surveys.census import Census, no_values
 from animatry.phi.surveys.checkpoint import Checkpoint
+from animatry.phi.surveys.dataset import READING, Dataset
 from animatry.phi.surveys.entries import entries, in_words, natural
 from animatry.phi.surveys.gauges import Exact, Gauge, Gaussian, gauge_for
 from animatry.phi.surveys.grid import Sets, channel_sets, in_samples, named_thresholds, several
 from animatry.phi.surveys.result import RESERVED, Survey
-from animatry.phi.surveys.study import READING, Study
 from animatry.pools import on_cluster, on_this_machine
 from animatry.progress import Monitor
 from animatry.signals import surrogates as kinds
+from animatry.signals.arrays import whole
 from animatry.signals.labels import unit_labels
 from animatry.signals.rates import Duration
 from animatry.signals.tables.roles import Roles
@@ -104,18 +104,22 @@ def survey(
     named = channel_sets(sets, _admission(gauge, len(listed[0]) * len(cutoffs), budget))
     needed = list(dict.fromkeys(channel for one in named.values() for channel in one or ()))
 
-    study = Study(listed, names, roles or {}, needed or None, _by_place(cutoffs, options), reading)
+    dataset = Dataset(
+        listed, names, roles or {}, needed or None, _by_place(cutoffs, options), reading
+    )
     with Monitor("Reading", visible=progress) as monitor:
-        census = Census.of(study, named, steps, monitor.advance)
+        census = Census.of(dataset, named, steps, monitor.advance)
     for name in RESERVED.intersection(census.factors):
         raise ValueError(f"the survey's tables have a column {name} of their own: rename yours")
     lengths, notes = _lengths(census, window)
-    if study.unused:
-        notes.append(f"These columns of the sheet are not used: {', '.join(sorted(study.unused))}.")
+    if dataset.unused:
+        notes.append(
+            f"These columns of the sheet are not used: {', '.join(sorted(dataset.unused))}."
+        )
     layout = Layout(census, named, cutoffs, lengths, most, seed)
 
     count, cost = layout.cost(gauge)
-    held, what = 2 * study.largest + _ROW * count, f"{count:,} windows of {gauge.title}"
+    held, what = 2 * dataset.largest + _ROW * count, f"{count:,} windows of {gauge.title}"
     budget.require(Cost(cost.seconds, held + cost.size), what, _ADVICE)
     if progress and cost.seconds > _WORTH_A_FORECAST:
         forecast = f"{what} will take about {duration(cost.seconds)} of CPU time."
@@ -129,7 +133,7 @@ def survey(
         Monitor(gauge.title, cost.seconds, visible=progress) as monitor,
     ):
         threads = workers // processes if few else 1
-        rows = filled(layout.cells(study), gauge, pool, threads, monitor.advance, kept)
+        rows = filled(layout.cells(dataset), gauge, pool, threads, monitor.advance, kept)
     if all("cause" in row for row in rows):
         raise no_values({name: rows[0][name] for name in census.factors}, rows[0]["cause"])
 

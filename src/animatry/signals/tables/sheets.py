@@ -1,4 +1,4 @@
-"""A small table that lists a study's files, with the subject and conditions of each."""
+"""A small table that lists a dataset's files, with the subject and conditions of each."""
 
 import csv
 import re

@@ -7,11 +7,5 @@ ratio, so only the purviews within its reach are visited, and the rest of its ro
 `(subset - units) & units` is the next subset of `units` in ascending order, and 0 after the last.
 """
 
-import numpy as np
-from numpy.typing import NDArray
-
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
-
 TIE = 1e-10  # Strengths within this are equal, and one is positive only beyond it.
 BLOCK = 4  # Purviews that differ only in the first two units are handled together.

@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from animatry.lanes.cache import kernel, lean_helper
-from animatry.phi._actual.kernels import TIE, Floats, Ints
+from animatry.lanes.cache import kernel
+from animatry.phi._actual.kernels import TIE
+from animatry.phi._subsets import Floats, Ints
+from animatry.phi._subsets.masks import bit_count
 
 
 @kernel
@@ -59,7 +61,7 @@ def shares(alphas: Floats, strengths: Floats, found: Ints, units: int) -> Floats
     orders = np.ones(units)
     for link in range(len(found)):
         occurrence, purview = found[link, 0], found[link, 1]
-        row, size = alphas[occurrence], _size(purview)
+        row, size = alphas[occurrence], bit_count(purview)
         # The chance that a unit comes just after a given set of so many, in a random order.
         orders[0] = 1 / size
         for earlier in range(1, size):
@@ -69,19 +71,10 @@ def shares(alphas: Floats, strengths: Floats, found: Ints, units: int) -> Floats
                 continue
             others, before, gain = purview ^ 1 << unit, 0, 0.0
             while True:
-                gain += orders[_size(before)] * (row[before | 1 << unit] - row[before])
+                gain += orders[bit_count(before)] * (row[before | 1 << unit] - row[before])
                 before = (before - others) & others
                 if before == 0:
                     break
             divided[0, unit] += strengths[occurrence] / size / tied[occurrence]
             divided[1, unit] += gain / tied[occurrence]
     return divided
-
-
-@lean_helper
-def _size(units: int) -> int:
-    count = 0
-    while units:
-        units &= units - 1
-        count += 1
-    return count

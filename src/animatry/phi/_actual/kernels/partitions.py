@@ -7,7 +7,8 @@ the units of Z. A partition of M is then a split in two, whose halves each keep 
 import numpy as np
 
 from animatry.lanes.cache import kernel, lean_helper
-from animatry.phi._actual.kernels import BLOCK, Floats, Ints
+from animatry.phi._actual.kernels import BLOCK
+from animatry.phi._subsets import Floats, Ints
 
 _WITHIN = BLOCK - 1
 

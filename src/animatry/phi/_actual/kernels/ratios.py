@@ -9,10 +9,10 @@ digits 0, 1 and 2 of a number in base three. So with the sources `known`, of whi
 import math
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from animatry.lanes.cache import kernel, lean_helper
-from animatry.phi._actual.kernels import Floats, Ints
+from animatry.phi._subsets import Floats, Ints
+from animatry.phi._subsets.masks import lowest
 
 
 @kernel
@@ -134,7 +134,7 @@ def _cause_column(
     first unit. So one row of products for each size is enough."""
     size = 0
     for occurrence in range(1, len(table)):
-        first = trailing_zeros(occurrence)
+        first = lowest(occurrence)
         size += 1 - first
         smaller, own, product = products[size - 1], factors[first], products[size]
         even = odd = 0.0

@@ -7,15 +7,16 @@ from animatry.budget import Cost
 from animatry.information.integrated import search as searches
 from animatry.information.integrated.cuts import Cuts, seconds_each
 from animatry.information.integrated.partitions import Partition, parts_of
+from animatry.information.integrated.quantities import Quantity
 from animatry.information.integrated.search import Search
-from animatry.information.integrated.system import Parts, Quantity, System
+from animatry.information.integrated.system import Parts, System
 from animatry.progress import Advance
 
 _WORTH_THREADS = 0.02  # seconds
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class Calculation:
     """A measure of n channels, across given parts or else across the cut that a search finds."""
 
     quantity: Quantity
@@ -32,16 +33,15 @@ class Plan:
         partition: Partition | None = None,
         search: Search | None = None,
         workers: int = 1,
-    ) -> "Plan":
-        if search not in (None, "auto", "exhaustive", "queyranne"):
+    ) -> "Calculation":
+        if search not in (None, "exhaustive", "queyranne"):
             raise ValueError(f'search must be "exhaustive" or "queyranne", not {search!r}')
         if (n := len(labels)) < 2:
             raise ValueError("integration needs at least two channels: one has no partition")
-        asked = search in ("exhaustive", "queyranne")
         if partition is None:
             usual: Search = "exhaustive" if n <= quantity.exhaustive else "queyranne"
-            return cls(quantity, n, None, search if asked else usual, workers)
-        if asked:
+            return cls(quantity, n, None, search or usual, workers)
+        if search:
             raise ValueError("give a partition or a search for one, not both")
         parts = parts_of(partition, labels)
         if quantity.name == "phi_r" and parts.max() > 1:

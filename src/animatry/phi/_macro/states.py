@@ -1,11 +1,11 @@
-"""Small helpers for kernels that keep sets of units, and their states, as bit masks."""
+"""What kernels do with tables that have an entry for each state of some binary units."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from animatry.lanes.cache import lean_helper
 from animatry.phi._subsets import Floats, Ints
-from animatry.phi.tpms import _LEAST_CHANCE
+from animatry.phi.tpms import LEAST_CHANCE
 
 Table = NDArray[np.int32]  # A part of `Layouts`.
 
@@ -18,21 +18,12 @@ def extend(index: Ints, unit: int, place: int) -> None:
 
 
 @lean_helper
-def ones(mask: int) -> int:
-    count = 0
-    while mask:
-        mask &= mask - 1
-        count += 1
-    return count
-
-
-@lean_helper
 def reachable(tpm: Floats, n: int, state: int) -> bool:
     for past in range(1 << n):
         chance = 1.0
         for unit in range(n):
             chance *= tpm[past, unit] if state >> unit & 1 else 1.0 - tpm[past, unit]
-        if chance > _LEAST_CHANCE:
+        if chance > LEAST_CHANCE:
             return True
     return False
 

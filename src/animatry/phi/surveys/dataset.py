@@ -1,4 +1,4 @@
-"""A study's recordings, which are read one at a time."""
+"""A dataset's recordings, which are read one at a time."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -50,8 +50,8 @@ class Group:
         return next((p for p in places if isinstance(p, str)), None) or list(map(int, places))
 
 
-class Study:
-    """The entries of a study, and how each is read.
+class Dataset:
+    """The entries of a dataset, and how each is read.
 
     Args:
         listed: The entries, and a sheet's unused columns, as `entries` gives them.
