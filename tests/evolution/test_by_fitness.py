@@ -5,7 +5,7 @@ import pytest
 
 from animatry.brains.network import Network
 from animatry.evolution import Cma, Controller, Es, Genetic, Neat
-from tests.evolution.helpers import as_bytes, at_random, evolve, through_a_file
+from tests.evolution.helpers import as_bytes, at_random, evolve
 
 CASES = {
     "neat": Neat(population=37),
@@ -121,28 +121,3 @@ def test_networks_that_cannot_fit_are_refused(optimiser):
     ]:
         with pytest.raises(ValueError, match=reason):
             optimiser.start(inputs, 1, shape, networks=networks)
-
-
-def stalls(search):
-    return [note for note in search.notes() if "stagnant" in note or "same fitness" in note]
-
-
-def test_a_stagnant_run_is_noted_wherever_it_paused(optimiser):
-    def level(networks):
-        return np.zeros(len(networks))
-
-    search = optimiser.start(3, 2)
-    assert search.notes() == []
-    assert stalls(evolve(search, 9, level)) == []
-    assert len(stalls(evolve(search, 41, level))) == 1
-    resumed = optimiser.start(3, 2, state=through_a_file(search.state))
-    assert resumed.notes() == search.notes()
-    assert len(said := stalls(evolve(resumed, 1, level))) == 2
-    assert stalls(evolve(resumed, 7, level)) == said
-    assert stalls(evolve(resumed, 1, lambda networks: np.arange(len(networks)))) == []
-
-
-def test_a_pause_after_a_long_climb_is_not_stagnation(optimiser):
-    search = optimiser.start(3, 2)
-    evolve(search, 130, lambda networks: min(search.generation, 70) + np.arange(len(networks)))
-    assert stalls(search) == []

@@ -19,7 +19,6 @@ from animatry.evolution.genomes import (
     highest,
     section,
 )
-from animatry.evolution.plateau import Plateau
 from animatry.evolution.problem import Problem
 from animatry.evolution.scheme import Scheme
 from animatry.evolution.selection import Keeper, Selector
@@ -48,7 +47,6 @@ class Search:
         self._ids, self._parents = np.zeros(0, np.int64), np.zeros((0, 2), np.int64)
         self._leader: Members | None = None  # the fittest last told, which selection may drop
         self._offered: dict[int, Members] = {}
-        self._plateau = Plateau()
         self._bits = np.random.PCG64DXSM(problem.seed)
         self._origin = self._bits.state
         self._rng = np.random.Generator(self._bits)
@@ -93,8 +91,6 @@ class Search:
             told = told._replace(merit=merit)
             if self._proposed < len(values):
                 told = told.take(np.arange(self._proposed))
-        else:
-            self._plateau = self._plateau.after(lowest, best)
         self._scheme.select(told, self.generation, self._rng)
         self._ids, self._parents = brood.ids, brood.parents
         self._next_id = max(self._next_id, brood.ids.item(brood.ids.argmax()) + 1)
@@ -144,7 +140,7 @@ class Search:
         """
         if not self.generation:
             return []
-        said = self._selector.notes() if self._selector else self._plateau.notes(self.generation)
+        said = self._selector.notes() if self._selector else []
         return said + self._scheme.notes()
 
     def exhibits(self) -> dict[str, NDArray[Any]]:
@@ -163,8 +159,7 @@ class Search:
     @property
     def state(self) -> SearchState:
         """The search as the last `tell` left it, for `Optimiser.start(state=...)`."""
-        values = self._scheme.save() | self._plateau.saved()
-        values |= {"search": self._identity, "generation": self.generation}
+        values = self._scheme.save() | {"search": self._identity, "generation": self.generation}
         values |= {"next_id": self._next_id, "told_ids": self._ids, "told_parents": self._parents}
         if self._selector:
             own = self._selector.save() | {"undefined": self._selector.undefined}
@@ -184,7 +179,6 @@ class Search:
             arrays = _with_descent(self._scheme.upgrade(arrays))
         self.generation, self._next_id = int(arrays["generation"]), int(arrays["next_id"])
         self._ids, self._parents = arrays["told_ids"], arrays["told_parents"]
-        self._plateau = Plateau.restored(arrays)
         self._scheme.restore(arrays)
         if self._selector:
             own = section(arrays, _SELECTION)

@@ -76,7 +76,8 @@ class Assessment:
         replays = yield record_replays, to_film(stored, protocol.snapshots, champion)
         lineage = (yield from self._lineage(champion)) if condition.lineage_measures else {}
         notes = (*self._end.notes, NO_LINEAGE) if lineage is None else self._end.notes
-        rows = rows_of(condition, stored, notes, tests, measured) | prefixed(lineage or {}, LINEAGE)
+        rows = rows_of(condition, stored, self._end.solved, notes, tests, measured)
+        rows |= prefixed(lineage or {}, LINEAGE)
         if protocol.objectives and not condition.selection.needs_objectives:
             rows |= prefixed((yield analysis.find_front, self._end.last), "front")
         if protocol.objectives or self._end.exhibited:

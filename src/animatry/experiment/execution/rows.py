@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from animatry.evolution.selection import ByFitness
 from animatry.experiment.condition import Condition
 from animatry.experiment.execution.analysis import is_individual
+from animatry.experiment.execution.stagnation import stagnation
 from animatry.experiment.store.arrays import Arrays, prefixed, under
 from animatry.experiment.store.chronicle import NOT_KEPT, Chronicle
 
@@ -13,6 +15,7 @@ from animatry.experiment.store.chronicle import NOT_KEPT, Chronicle
 def rows_of(
     condition: Condition,
     stored: Chronicle,
+    solved: bool,
     notes: tuple[str, ...],
     tests: Arrays,
     measured: Arrays,
@@ -39,6 +42,8 @@ def rows_of(
     champion |= under(tests, "test") | {"validation_fitness": champion["fitness"]}
     if not np.isfinite(champion["fitness"]).all():
         notes = (*notes, "the champion's fitness is undefined on the test episodes")
+    if isinstance(condition.selection, ByFitness) and not solved:
+        notes += stagnation(generations, goal_missed=condition.protocol.stop_at is not None)
     status = {
         "status": "complete",
         "generations": len(stored.log["best_fitness"]),
