@@ -1,4 +1,4 @@
-"""A puck must stay on a goal that it sees late, in a gusty wind."""
+"""A puck must stay on a goal that it sees only in flashes, in a gusty wind."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -16,7 +16,7 @@ class Puck(Task):
 
     # Settings, which an experiment can change or sweep.
     steps: int = 200
-    delay: int = 5
+    delay: int = 5  # steps of darkness between flashes
     wind: float = 0.5
 
     def start(self, rng: np.random.Generator, episodes: int) -> dict[str, Any]:
@@ -25,7 +25,8 @@ class Puck(Task):
 
     # `sense` and `act` are NumPy for one episode. Write np.where(c, a, b) in place of `if`.
     def sense(self, s: State) -> Sequence[Any]:
-        return s.delayed(-s.x, self.delay), s.delayed(-s.y, self.delay), s.vx, s.vy
+        lit = s.step % (self.delay + 1) == 0
+        return np.where(lit, -s.x, 0), np.where(lit, -s.y, 0), s.vx, s.vy
 
     def act(self, s: State, outputs: Sequence[Any]) -> None:
         push_x, push_y = outputs
@@ -40,8 +41,9 @@ class Puck(Task):
         return {"distance": s.distance / self.steps, "effort": s.effort / self.steps}
 
     def picture(self, s: State) -> Picture:
-        puck = s.x, s.y
+        puck, lit = (s.x, s.y), s.step % (self.delay + 1) == 0
         marks = [
+            disc((0, 0), 0.2, "gold", "flash", visible=lit),
             disc((0, 0), 0.1, "orange", "goal"),
             trail(puck, 0.01),
             disc(puck, 0.06, label="puck"),

@@ -12,7 +12,9 @@ from animatry import memory
 from animatry.engine import Evaluator
 from animatry.engine.backends import cuda
 from animatry.engine.faults import explain
+from animatry.evolution import Neat
 from animatry.experiment.condition import Condition
+from animatry.experiment.config.rehearsal import rehearse_optimiser
 from animatry.experiment.config.sources import portable
 from animatry.machine import cores
 from animatry.pools import Workers, on_cluster, on_this_machine
@@ -49,6 +51,12 @@ def _unpacked(packed: bytes) -> tuple[Condition, Evaluator]:
     return _ready(pickle.loads(packed))  # made by this command, never read from a file
 
 
+def _compile_search(packed: bytes) -> None:
+    """NEAT takes as long to compile as a task does. On a first run, every worker would compile the
+    task and then NEAT, so one begins with NEAT and the others find it in the cache."""
+    rehearse_optimiser(_unpacked(packed)[0])
+
+
 @contextmanager
 def open_pool(
     workers: int | None, scheduler: Any, runs: int, conditions: Sequence[Condition]
@@ -69,4 +77,6 @@ def open_pool(
     fitting = memory.available() // max(condition.bytes_needed for condition in conditions)
     processes = min(workers, runs, fitting)
     with on_this_machine(processes) as local:
+        if processes > 1 and isinstance(conditions[0].optimiser, Neat):
+            local.submit(_compile_search, portable(conditions[0]))
         yield Pool(local, workers, _ready if processes <= 1 else portable)

@@ -79,6 +79,7 @@ class Genealogy:
         self._count, self._newest, holds = _register(
             *(self._tree, self._fitness, self._count, self._newest, self._held),
             *(generation, self._kept_generation, ids, parents, fitness),
+            ids.argsort(kind="stable"),  # here, since Numba takes a second to compile a sort
         )
         if not holds:
             return
@@ -201,16 +202,12 @@ def _register(
     ids: Ints,
     parents: Ints,
     fitness: Floats,
+    order: NDArray[np.intp],
 ) -> tuple[int, int, int]:
     """Add the newborn. Gives the new count and newest id, and how many genomes are to be kept."""
-    holds, rising = 0, True
-    newborn = np.flatnonzero(ids > newest)
-    for k in range(1, len(newborn)):
-        rising &= ids[newborn[k - 1]] < ids[newborn[k]]
-    if not rising:
-        newborn = newborn[np.argsort(ids[newborn])]
-    for i in newborn:
-        if ids[i] == newest:
+    holds = 0
+    for i in order:
+        if ids[i] <= newest:
             continue
         newest, ancestor, since = ids[i], NOBODY, NOBODY
         parent = _row_of(tree, count, parents[i, 0])
