@@ -6,6 +6,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from animatry import Network
+from animatry.brains import Gru
 from animatry.brains.network.activations import NAMES
 from animatry.export import to_webots
 from animatry.export.webots import expected_path
@@ -177,6 +178,7 @@ def test_text_about_the_network_stays_text(tmp_path):
         (vehicle(step_time=40), "from 1 to 32767"),
         (vehicle(type='2B" }'), r"task\.type"),
         (vehicle(wings=2), r"task\.wings"),
+        (Gru().random(2, 2)[0], "only weighted-sum networks"),
     ],
 )
 def test_what_webots_cannot_run_is_refused_before_anything_is_written(tmp_path, network, complaint):

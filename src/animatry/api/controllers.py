@@ -86,11 +86,6 @@ def export_network(
     if to == "webots":
         from animatry.export import to_webots
 
-        if isinstance(network, Phenotype):
-            raise ValueError(
-                "only weighted-sum networks export to Webots, and this controller's brain is "
-                f"{network.architecture.name}"
-            )
         return to_webots(network, out)
     if to != "dot":
         raise ValueError(f"a network exports to webots or dot, not {to!r}")

@@ -12,6 +12,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
+from animatry.brains import Phenotype
+from animatry.brains.controllers import AnyController
 from animatry.brains.network import Network, activations
 from animatry.brains.network.schedule import schedule
 from animatry.brains.network.writes import FIRST_NEURON, ONE
@@ -31,16 +33,21 @@ LONGEST_PHYSICS_STEP = 8  # ms
 LONGEST_STEP = 2**15 - 1  # ms: Webots sends a sampling period as a 16-bit integer
 
 
-def to_webots(network: Network, out: str | PathLike[str], *, side: Side = "left") -> Path:
+def to_webots(network: AnyController, out: str | PathLike[str], *, side: Side = "left") -> Path:
     """Write a Webots project into the folder `out`, and return its world file.
 
     The world and the controller follow the settings in `network.about["task"]`, or `Vehicle`'s
     defaults. The robot starts on that `side` of the lamp.
 
     Raises:
-        ValueError: The network is not a vehicle's, or Webots cannot express its settings.
+        ValueError: It is not a vehicle's weighted-sum network, or Webots cannot use its settings.
         FileExistsError: A file of the project is there with other contents. Nothing is written.
     """
+    if isinstance(network, Phenotype):
+        raise ValueError(
+            "only weighted-sum networks export to Webots, and this controller's brain is "
+            f"{network.architecture.name}"
+        )
     if side not in SIDES:
         raise ValueError(f"side must be 'left' or 'right', not {side!r}")
     task, world = _task_of(network), Path(out) / "worlds" / f"{NAME}.wbt"
