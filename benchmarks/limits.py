@@ -5,16 +5,17 @@ from functools import partial
 import numba
 import numpy as np
 
+from animatry.lanes.registers import vector_registers
 from animatry.lanes.trace import Graph
-from animatry.lanes.vector import Instructions, aligned_zeros, register_bytes
+from animatry.lanes.vector import Instructions, aligned_zeros
 from benchmarks.reaching import timed
 
 FLOAT32 = np.dtype(np.float32)
-LANES = register_bytes() // 4
+LANES = vector_registers().bytes // 4
 
 
 def _seconds_each(step):
-    graph, instructions = Graph(FLOAT32), Instructions(FLOAT32, register_bytes())
+    graph, instructions = Graph(FLOAT32), Instructions(FLOAT32, vector_registers().bytes)
     program, constants = graph.finish(step(graph))
     run, pointer = instructions.program(program), instructions.pointer
 

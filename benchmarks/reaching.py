@@ -9,7 +9,7 @@ import numpy as np
 from animatry import Network
 from animatry.brains.network import Population
 from animatry.engine import Evaluator, draw
-from animatry.lanes.vector import register_bytes
+from animatry.lanes.registers import vector_registers
 from animatry.tasks import Reaching
 from animatry.tasks.reaching_settings import FIRST_GEOMETRY
 from benchmarks.peers import START, STEPS, scalar
@@ -35,7 +35,7 @@ def population(hidden, connections, count):
 def keep_to_one_core():
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    print(f"One core, {8 * register_bytes()}-bit vectors")
+    print(f"One core, {8 * vector_registers().bytes}-bit vectors")
 
 
 def timed(call, clock=time.process_time, repeats=3):

@@ -16,6 +16,7 @@ from animatry.engine.backends import cpu
 from animatry.engine.backends.layout import Layout, Work, choose_layout
 from animatry.engine.shape import Needs
 from animatry.evolution import Controller, Genetic, Neat
+from animatry.lanes.registers import AVX2, AVX512, NEON, SSE
 from tests import plain
 from tests.brains.own import Leaky
 from tests.engine.test_worlds import Chase
@@ -206,7 +207,7 @@ def test_episodes_that_outlast_their_block_are_run_again_in_fewer_blocks(scores,
 
 def test_networks_with_other_cycles_or_a_nan_are_not_merged():
     networks = strangers(np.random.default_rng(0), 200)
-    work = Work(200, 1, 300, FLOAT32, NEEDS, 20, alike=False)
+    work = Work(200, 1, 300, FLOAT32, AVX512, NEEDS, 20, alike=False)
     assert choose_layout(work, True, networks).mixed
     assert not choose_layout(work, False, networks).mixed
     for changes in {"cycles": np.arange(200) % 2 + 1}, {"weight": networks.weight * np.nan}:
@@ -225,12 +226,18 @@ def test_networks_with_other_cycles_or_a_nan_are_not_merged():
     ],
 )
 def test_the_layout_suits_the_work(controllers, episodes, steps, edges, alike, expected):
-    work = Work(controllers, episodes, steps, FLOAT32, NEEDS, edges, alike)
+    work = Work(controllers, episodes, steps, FLOAT32, AVX512, NEEDS, edges, alike)
     assert choose_layout(work) == expected
 
 
+@pytest.mark.parametrize(("registers", "width"), [(AVX512, 112), (AVX2, 56), (NEON, 56), (SSE, 28)])
+def test_a_block_takes_at_most_half_of_the_registers(registers, width):
+    assert choose_layout(Work(256, 100, 400, FLOAT32, registers, NEEDS, 60, False)).width == width
+    assert registers.holding(width, FLOAT32) <= registers.file / 2
+
+
 def test_a_small_call_borrows_a_compiled_layout_until_such_calls_prove_common():
-    large = Work(100, 100, 1000, np.dtype(np.float32), Needs(20, 0, 0), 20, alike=False)
+    large = Work(100, 100, 1000, FLOAT32, AVX512, Needs(20, 0, 0), 20, alike=False)
     small, shape = large._replace(controllers=1, episodes=1), object()
     wide = choose_layout(large, shape=shape)
     chosen = [choose_layout(small, shape=shape) for _ in range(1000)]

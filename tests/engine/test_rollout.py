@@ -7,6 +7,7 @@ import pytest
 
 from animatry import Network, Script, Task, evaluate, record
 from animatry.engine import Evaluator, TaskError, draw
+from animatry.lanes.registers import AVX512, vector_registers
 from animatry.tasks import Reaching
 from tests import plain
 
@@ -100,11 +101,9 @@ def test_chaotic_episodes_give_the_same_bits_at_any_width_and_on_avx2():
         command = [sys.executable, "-c", REACH.format(width=width)]
         return subprocess.check_output(command, env=os.environ | environment)
 
-    from animatry.lanes.vector import register_bytes
-
     digests = {digest(None), digest(1)}
-    if register_bytes() == 64:
-        digests.add(digest(16, NUMBA_CPU_NAME="haswell", NUMBA_CPU_FEATURES="+avx,+avx2,+fma"))
+    if vector_registers() == AVX512:
+        digests.add(digest(None, NUMBA_CPU_NAME="haswell", NUMBA_CPU_FEATURES="+avx,+avx2,+fma"))
     assert len(digests) == 1
 
 

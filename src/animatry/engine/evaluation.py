@@ -27,6 +27,7 @@ from animatry.engine.scores import final_scores
 from animatry.engine.task import Scores, Task
 from animatry.engine.traced import TracedTask, sample_trace, trace
 from animatry.engine.trajectories import Trajectories
+from animatry.lanes.registers import vector_registers
 from animatry.lanes.state import STEP, TaskError
 
 Controllers = AnyController | Brain | Iterable[AnyController | Brain]
@@ -144,7 +145,9 @@ class Evaluator:
         on_gpu = self.device == "cuda" and not every
         varied = controllers if isinstance(controllers, Population) and not alike else None
         edges = len(plan.weights) // members if len(plan.writes) else 0
-        work = Work(members, count, steps, self.dtype, traced.needs, edges, alike)
+        work = Work(
+            members, count, steps, self.dtype, vector_registers(), traced.needs, edges, alike
+        )
         # Merging renames the neurons, so a recording cannot find them.
         may_mix = not on_gpu and (alike or not every)
         layout = choose_layout(work, may_mix, varied, None if on_gpu or self.width else shape)

@@ -10,6 +10,7 @@ from animatry.engine.backends.layout import Work, choose_layout
 from animatry.engine.episodes import count_episodes, draw_bytes
 from animatry.engine.task import Task
 from animatry.engine.traced import TracedTask, sample_trace
+from animatry.lanes.registers import vector_registers
 from animatry.machine import cores
 
 _SCORING = 24  # float64 arrays that the scores, and the sums that make them, are allowed
@@ -33,7 +34,8 @@ def evaluation_bytes(
         return draw_bytes(task, count) + 8 * 2 * _SCORING * controllers * count
     traced = sample_trace(task, dtype, brain)
     controllers = min(controllers, controllers_at_once(traced, count))
-    width, _ = choose_layout(Work(controllers, count, task.duration, dtype, traced.needs))
+    work = Work(controllers, count, task.duration, dtype, vector_registers(), traced.needs)
+    width, _ = choose_layout(work)
     drawn = 8 * count * (len(traced.start_rows) + traced.shape.tables * task.duration)
     running = rollout_bytes(traced, controllers, count, task.duration, width, threads)
     return drawn + max(drawn, running)

@@ -5,13 +5,11 @@ Kernels keep their numbers in a table of rows, each as wide as the lanes, reache
 
 import itertools
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
 from numba import njit, types
-from numba.core.registry import cpu_target
 from numba.extending import intrinsic, models, register_model
 from numpy.typing import DTypeLike, NDArray
 
@@ -19,6 +17,7 @@ from animatry.lanes.emit import Emitter, Value, Vectors
 from animatry.lanes.loops import Writer, apply, counting
 from animatry.lanes.memory import WORD, Buffer, Memory
 from animatry.lanes.program import Program
+from animatry.lanes.registers import AVX512, vector_registers
 from animatry.lanes.tiling import Tiling, registers_at_once
 
 CACHE_LINE = 64
@@ -34,24 +33,6 @@ class VectorType(types.Type):  # type: ignore[misc]
 class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, vector: VectorType) -> None:
         super().__init__(manager, vector, vector.layout)
-
-
-@cache
-def register_bytes() -> int:
-    """The size of the vector registers that Numba compiles for."""
-    features = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
-    return 64 if "+avx512f" in features else 32 if "+avx" in features else 16
-
-
-def registers_in(width: int, dtype: np.dtype[Any]) -> int:
-    """How many registers hold so many lanes."""
-    return max(1, width * dtype.itemsize // register_bytes())
-
-
-def _register_file() -> int:
-    """How many vector registers there are."""
-    arm = cpu_target.target_context.codegen().magic_tuple()[0].startswith(("aarch64", "arm64"))
-    return 32 if arm or register_bytes() == 64 else 16
 
 
 def aligned_zeros(size: int, dtype: DTypeLike) -> NDArray[Any]:
@@ -87,7 +68,7 @@ class Instructions:
 
     def __init__(self, dtype: DTypeLike, width: int, target: Target = CPU) -> None:
         self.dtype, self.width, self.target = np.dtype(dtype), width, target
-        self.registers = registers_in(width, self.dtype)
+        self.registers = vector_registers().holding(width, self.dtype)
         self.lanes = width // self.registers
         self._register = self._emitter(None).type(self.dtype)
         kinds, define = target.types, self._instruction
@@ -147,6 +128,7 @@ class Instructions:
 
         `scratch` has `program.scratch` rows. If `genes_differ`, each gene is a row too.
         """
+        file = vector_registers().file
 
         def part(builder: Any, pointers: Any, first: Value, registers: int) -> None:
             rows, constants, shared, genes, scratch = pointers
@@ -159,13 +141,15 @@ class Instructions:
                 "scratch": Buffer(scratch, registers * self.lanes),
             }
             own = [name for name, buffer in buffers.items() if buffer.width]
-            tiling = None if emitter.cuda else Tiling(_register_file(), registers, own)
+            tiling = None if emitter.cuda else Tiling(file, registers, own)
             memory = Memory(emitter, self.dtype, registers, buffers)
             Writer(emitter, registers, memory, tiling).run(program)
 
         def generate(builder: Any, *pointers: Value) -> None:
-            most = 4 if register_bytes() == 64 else 2  # more would hide latency, but spill
-            most = registers_at_once(program, _register_file()) if program.has_arrays else most
+            # More would hide latency, but spill. NEON has as many registers as AVX-512, but needs
+            # one for each constant, which AVX-512 reads straight from memory.
+            most = 4 if vector_registers() == AVX512 else 2
+            most = registers_at_once(program, file) if program.has_arrays else most
             parts = np.array_split(range(self.registers), -(-self.registers // most))
             if len(parts) == 1 or not program.has_arrays:
                 for each in parts:

@@ -26,7 +26,8 @@ from animatry.brains.network.writes import (
     WRITE_COLUMNS,
 )
 from animatry.lanes.emit import Value, Vectors
-from animatry.lanes.vector import Instructions, register_bytes
+from animatry.lanes.registers import vector_registers
+from animatry.lanes.vector import Instructions
 
 _WORD = ir.IntType(64)
 
@@ -106,7 +107,7 @@ class Totals(Instructions):
     def _tiled(self, site: _Site) -> Vectors:
         """Leave each of the tile's sums in its slot."""
         # As many totals at a time as leave registers for the weights and a source.
-        most = (32 if register_bytes() == 64 else 16) // TILE - 2
+        most = vector_registers().file // TILE - 2
         for part in np.array_split(self._all, -(-self.registers // most)):
             for k, totals in enumerate(self._tile_totals(site, part)):
                 slot = site.column(k * WRITE_COLUMNS + SLOT)

@@ -14,7 +14,7 @@ from animatry.engine.backends.layout import Layout, Work, step_cost
 from animatry.engine.backends.rollout import UNFINISHED, Sizes, Workload, block_routine, spare_rows
 from animatry.engine.shape import Shape
 from animatry.lanes.cache import kernel
-from animatry.lanes.vector import Instructions, aligned_zeros, registers_in
+from animatry.lanes.vector import Instructions, aligned_zeros
 from animatry.machine import cores
 
 _COST_OF_A_CALL = 6_000_000  # some 10 ms: short enough to balance cores and answer Ctrl-C
@@ -91,7 +91,7 @@ def _run(
             return
         if (merger := mergers.get(get_ident())) is None:  # making one reads every network
             schedule = Schedule(*(getattr(workload, name) for name in Schedule._fields))
-            registers = registers_in(width, work.dtype)
+            registers = work.registers.holding(width, work.dtype)
             merger = mergers[get_ident()] = Merger(merging, schedule, width, registers)
         merged, memory = tuple(workload._replace(**merger.merged._asdict())), scratch(merger.slots)
         places = np.minimum(np.arange(first * width, last * width), pairs - 1)

@@ -1,5 +1,6 @@
 """How pairs of a controller and an episode are dealt into blocks. No layout changes a result."""
 
+import math
 from collections import defaultdict
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
@@ -9,15 +10,16 @@ import numpy as np
 from animatry.brains.network.anatomy import Packed
 from animatry.brains.network.merging import can_merge, merged_size
 from animatry.engine.shape import Needs, Shape
+from animatry.lanes.registers import AVX512, Registers
 
-# Each is one more compilation, so there are few. 112 is for the usual 100 episodes.
-_WIDTHS = {4: (1, 16, 64, 112), 8: (1, 32)}
+# With AVX-512, by the bytes in a number. Each is one more compilation, so there are few. 112 is for
+# the usual 100 episodes. Other processors take a half or a quarter of each.
+_WIDTHS = {4: (16, 64, 112), 8: (32,)}
 _MIXED_WIDTHS = {4: (32, 64, 112), 8: (32,)}
 _MOST_BYTES = 2**28  # in one block, unless it has a single lane
 _CACHED_BYTES = 2**15, 3 * 2**18  # about what the first two caches hold
-_REGISTER_BYTES = 64
 
-# Rough costs, in the time that a small task takes for a step of one lane: about 1.5 ns.
+# Rough costs, in the time that a small task takes for a step of one lane of AVX-512: 1.5 ns.
 _LATENCY = 32  # of a step, however few its lanes
 _EDGE = 0.1  # for a register, if its lanes share the weight
 _OWN_EDGE = 0.3, 0.3, 0.45  # if they do not, by the cache that the weights come from
@@ -39,6 +41,7 @@ class Work(NamedTuple):
     episodes: int
     steps: int
     dtype: np.dtype[Any]
+    registers: Registers
     needs: Needs
     edges: int = 0
     """Of the average network."""
@@ -88,9 +91,10 @@ def _history(shape: Shape, dtype: np.dtype[Any]) -> _History:
 
 @lru_cache(maxsize=1024)
 def _quickest_first(work: Work) -> list[Layout]:
-    size = work.dtype.itemsize
-    layouts = [Layout(width) for width in _WIDTHS[size]]
-    layouts += [Layout(width, mixed=True) for width in _MIXED_WIDTHS[size] if work.controllers > 1]
+    size, divisor = work.dtype.itemsize, _narrowing(work.registers)
+    layouts = [Layout(1), *(Layout(width // divisor) for width in _WIDTHS[size])]
+    if work.controllers > 1:
+        layouts += [Layout(width // divisor, mixed=True) for width in _MIXED_WIDTHS[size]]
 
     def fits(layout: Layout) -> bool:
         lane = sum(work.needs) + layout.mixed * work.edges
@@ -99,19 +103,27 @@ def _quickest_first(work: Work) -> list[Layout]:
     return sorted(filter(fits, layouts), key=partial(_cost, work))
 
 
+def _narrowing(registers: Registers) -> int:
+    """How many times narrower than with AVX-512 the blocks are. A neuron's sums stay in registers
+    while its edges are added, and are spilled to memory if they take more than half of them."""
+    return math.ceil(4 * max(_WIDTHS[4]) / (registers.bytes * registers.file / 2))
+
+
 @lru_cache(maxsize=1024)
 def step_cost(work: Work, layout: Layout) -> float:
     """Of one block."""
     (width, mixed), size, edges = layout, work.dtype.itemsize, float(work.edges)
+    in_register, slowness = work.registers.bytes / size, AVX512.bytes / work.registers.bytes
     if mixed and not work.alike:  # as in NEAT, where 16 relatives have 3 times the edges of one
-        edges *= max(1, _REGISTER_BYTES / size / work.episodes) ** 0.35 * 1.2
+        edges *= max(1, in_register / work.episodes) ** 0.35 * 1.2
 
     def caches_filled(numbers: float) -> int:
         return sum(numbers * width * size > capacity for capacity in _CACHED_BYTES)
 
-    world = width * (1 + caches_filled(work.needs.state + mixed * work.needs.genes) / 2) + _LATENCY
+    lane = slowness * (1 + caches_filled(work.needs.state + mixed * work.needs.genes) / 2)
+    world = width * lane + _LATENCY
     edge = _OWN_EDGE[caches_filled(edges)] if mixed else _EDGE
-    network = edges * max(_EDGE_LATENCY, edge * width * size / _REGISTER_BYTES)
+    network = edges * max(_EDGE_LATENCY, edge * width / in_register)
     return world * (1.15 if mixed else 1.0) + network
 
 
