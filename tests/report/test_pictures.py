@@ -2,17 +2,16 @@
 
 import json
 from dataclasses import replace
-from types import SimpleNamespace
 
+import matplotlib as mpl
 import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
-from animatry import Network, State, Task
+from animatry import Network, Task
 from animatry.engine import Evaluator, TaskError, draw
 from animatry.engine.checks import rehearse
-from animatry.engine.film import Film, picture_of
 from animatry.engine.film import film as film_of
 from animatry.engine.picture import (
     Picture,
@@ -21,64 +20,20 @@ from animatry.engine.picture import (
     grid,
     line,
     segments,
-    squares,
     trail,
     trails,
 )
 from animatry.engine.task import Each, Shared
-from animatry.report import draw_frame, draw_network, player, save_gif, time_lapse
+from animatry.report import draw_frame, draw_network, save_gif, time_lapse
+from animatry.report.names import told_apart
+from animatry.report.packing import packed
 from animatry.report.style import panels
-from tests.report.browser import shown_in_player
-
-RED, GREEN, BLUE, WHITE = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 255)
-
-
-def filmed(marks, frames, inputs=1):
-    task = SimpleNamespace(picture=lambda s: marks and Picture(marks, (0, 1), (0, 1)))
-    activity = np.random.default_rng(0).normal(size=(frames, inputs + 1)).astype(np.float32)
-    names = [f"a range finder at {i} degrees" for i in range(inputs)], ["turn"]
-    return Film(np.arange(frames), activity, *names, {}, picture_of(task, State({}), frames))
-
-
-def stored(film):
-    return Film.from_arrays(film.to_arrays("x/"), "x/")
+from tests.report.films import BLUE, GREEN, PLACES, RED, WHITE, filmed, small_world, stored
 
 
 @pytest.fixture(scope="module")
 def world():
-    """Four frames of four items and a 4 × 4 map, so that no length tells the axes apart."""
-    walls, paint = np.zeros((4, 4), bool), np.zeros((4, 2, 1))
-    walls[3, 0] = paint[3, 1] = True
-    food = np.array([(0.1, 0.5), (0.3, 0.5), (0.5, 0.5), (np.nan, 0.5)])
-    left = np.arange(4) >= np.array([0, 0, 1, 2])[:, None]
-    x = np.linspace([0.1, 0.1], [0.4, 0.6], 4)
-    marks = [
-        grid(walls, colour="#FF0000", label="wall"),
-        grid(paint, x=(0.6, 1), y=(0.9, 1), colour="blue"),
-        discs(food, 0.05, "#00FF00", "food", visible=left),
-        trails((x, np.array([0.7, 0.8])), 0.04, ["red", "blue"]),
-        segments((0.9, 0.4), [(0.9, 0.7), (1e4, 0.4)], 0.04, "blue"),
-        squares((x[:, :1], 0.2), np.linspace(0.01, 0.08, 4)[:, None], "blue"),
-    ]
-    return stored(filmed(marks, 4))
-
-
-# The colour at some places, in the first frame and in the last.
-PLACES = {
-    (0.9, 0.1): (RED, RED),  # walls[3, 0]
-    (0.1, 0.9): (WHITE, WHITE),
-    (0.9, 0.95): (WHITE, BLUE),
-    (0.7, 0.95): (WHITE, WHITE),
-    (0.1, 0.5): (GREEN, WHITE),
-    (0.5, 0.5): (GREEN, GREEN),
-    (0.25, 0.7): (WHITE, RED),
-    (0.5, 0.7): (WHITE, WHITE),
-    (0.5, 0.8): (WHITE, BLUE),
-    (0.9, 0.6): (BLUE, BLUE),
-    (0.96, 0.4): (BLUE, BLUE),
-    (0.46, 0.26): (WHITE, BLUE),
-    (0.02, 0.02): (WHITE, WHITE),
-}
+    return small_world()
 
 
 def pixels_of(paint, size=(3.4, 3.2)):
@@ -97,17 +52,6 @@ def test_a_figure_has_each_mark_in_its_place(world, frame):
         assert tuple(pixels[y, x]) == colours[frame], place
 
 
-def test_the_player_has_each_mark_in_its_place(world, browser):
-    with shown_in_player(browser, world) as page:
-        for frame, column in (0, 0), (3, 1):
-            page.fill("#frame", str(frame))
-            for (x, y), colours in PLACES.items():
-                pixel = f"getImageData({960 * x}, {960 * (1 - y)}, 1, 1).data"
-                *rgb, opacity = page.evaluate(f"[...scene.getContext('2d').{pixel}]")
-                assert (tuple(rgb) if opacity else WHITE) == colours[column], (x, y)
-        assert page.inner_text("#key") == "wallfood"
-
-
 def test_a_time_lapse_and_a_gif_keep_what_was_eaten(world, tmp_path):
     ax, pixels = pixels_of(lambda ax: time_lapse(world, ax))
     x, y = ax.transData.transform((0.1, 0.5)).astype(int)
@@ -123,6 +67,16 @@ def test_a_time_lapse_and_a_gif_keep_what_was_eaten(world, tmp_path):
     assert greens[1] == 0
 
 
+def test_a_gif_is_on_white_whatever_its_shades_and_the_users_style(tmp_path):
+    film = filmed([disc((0.5, 0.5), 0.3, "#F7FBFD")], 2)
+    with mpl.rc_context({"figure.facecolor": "ivory"}):
+        save_gif(film, tmp_path / "a.gif")
+    with Image.open(tmp_path / "a.gif") as gif:
+        assert gif.convert("RGB").getpixel((0, 0)) == WHITE
+    with pytest.raises(ValueError, match="from 1 to 50"):
+        save_gif(film, tmp_path / "a.gif", frames_a_second=0)
+
+
 def test_one_axis_is_frames_for_one_thing_and_items_for_many():
     z = np.arange(3.0)
     assert disc((z, z), 1).points.shape == (3, 1, 1, 2)
@@ -133,7 +87,7 @@ def test_one_axis_is_frames_for_one_thing_and_items_for_many():
     for nothing in [], np.empty((0, 2)), np.empty((3, 0, 2)):
         film = stored(filmed([discs(nothing, 1), trails(nothing, 1)], 3))
         pixels_of(lambda ax, film=film: time_lapse(film, ax))
-        assert player.packed(film, {})["frames"] == 3
+        assert packed(film, {})["frames"] == 3
 
 
 @pytest.mark.parametrize(
@@ -177,10 +131,10 @@ def test_large_worlds_are_stored_exactly_and_small():
         assert all(np.array_equal(getattr(mark, n), getattr(again, n)) for n in mark.ARRAYS)
 
     blobs = {}
-    assert [player.packed(film, blobs)["frames"] for _ in range(6)] == [frames] * 6
+    assert [packed(film, blobs)["frames"] for _ in range(6)] == [frames] * 6
     assert len(json.dumps(list(blobs))) < 120_000
     noise = filmed([grid(rng.random((20, 256, 256)))], 20)
-    assert 2 < player.packed(noise, blobs := {})["frames"] <= 20
+    assert 2 < packed(noise, blobs := {})["frames"] <= 20
     assert len(json.dumps(list(blobs))) < 320_000
 
 
@@ -197,6 +151,14 @@ def test_names_neither_overlap_nor_cover_the_data(inputs):
     for group in boxes, [text.get_window_extent() for text in drawn.texts]:
         assert len(group) >= 3
         assert not any(a.overlaps(b) for i, a in enumerate(group) for b in group[:i])
+
+
+def test_long_names_keep_the_words_that_tell_them_apart():
+    finders = [f"left range finder at {angle} degrees" for angle in (3, 30)]
+    wheels = [f"turn_the_{side}_wheel_by_this_much" for side in ("left", "right")]
+    assert told_apart([*finders, "speed"], 16) == ["…at 3 degrees", "…at 30 degrees", "speed"]
+    assert told_apart(wheels, 14) == ["…left_wheel…", "…right_wheel…"]
+    assert told_apart(["x" * 40], 8) == ["xxxxx…xx"]
 
 
 class Graze(Task):

@@ -22,13 +22,22 @@ _DTYPES = {"points": np.float32, "size": np.float32, "visible": np.bool_, "level
 
 @dataclass(frozen=True)
 class Film:
+    """One controller's episode as frames, which can be shown without the code of its task.
+
+    `results.replays()` holds the films of a run. In `animatry.report`, `draw_frame` and
+    `time_lapse` draw a film, and `save_gif` animates it.
+    """
+
     steps: NDArray[Any]
     """The step of each frame."""
     activity: NDArray[Any]
-    """(frames, neurons), of the first clone if there are several."""
+    """(frames, neurons): inputs, outputs and then units, of the first clone if there are any."""
     inputs: list[str]
+    """The names of the task's inputs."""
     outputs: list[str]
+    """The names of its outputs."""
     scores: dict[str, float]
+    """Of this one episode."""
     picture: Picture | None
     """Each array of its marks has every frame, though one that is still takes the room of one."""
 

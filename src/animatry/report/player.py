@@ -1,151 +1,165 @@
-"""The data behind the page's replay player: recorded frames, packed small."""
+"""What the page's player holds. A reel is one controller's drawing and films."""
 
-import base64
 import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from jinja2.utils import htmlsafe_json_dumps
 
 from animatry.brains.graphs import COLOURS
-from animatry.engine import deltas
 from animatry.engine.film import Film
-from animatry.engine.picture import BLANK, Grid, Mark, Picture
-from animatry.experiment.store.replays import Replay
+from animatry.experiment.config.document import section
+from animatry.experiment.identity import digest
+from animatry.experiment.store.replays import Drawing, Replay
 from animatry.experiment.store.results import Results
-from animatry.formatting import listed
-from animatry.report import marks
+from animatry.formatting import spread
 from animatry.report.layout import layout
+from animatry.report.names import told_apart
+from animatry.report.packing import MOST_CHANGES, Blobs, packed
 from animatry.report.scenes import MOST_TRACES
+from animatry.report.style import shortened
 
-MOST_BYTES = 4_000_000
-_MOST_CHANGES = 300_000  # bytes in a film
-_COARSE_CELLS, _COARSE_SHADES = 128, 32
-_PLACES = 2048  # across a picture: finer than the screen's pixels
-_FARTHEST = 1e5  # pictures' widths
+MOST_BYTES = 5_000_000
+_MOST_REELS = 400  # which bounds the time that a report takes
+_FEWEST_CHANGES = 10_000  # bytes to which a film may be reduced
 
-Blobs = dict[str, int]
-"""Each packed array's number. What many films share, such as a map, is there once."""
+
+@dataclass(frozen=True)
+class _Run:
+    condition: str
+    number: int
+    turn: int
+    """Its place in its condition's queue for room. The median run's is 0."""
+    standing: str
+    """Whether it is the median, the best or the worst."""
 
 
 def player_data(results: Results) -> dict[str, Any]:
-    """Every condition's first run, then every second run, and so on while there is room."""
+    """What `player.html` shows, in at most `MOST_BYTES` of JSON."""
+    runs, tasks = _runs(results), _tasks(results)
+    lengths = results.runs.set_index(["condition", "run"])["generations"]
+    # Two films of one champion from each condition should take no more than half of the room.
+    allowance = int(np.clip(MOST_BYTES / (4 * len(tasks)), _FEWEST_CHANGES, MOST_CHANGES))
     reels: list[dict[str, Any]] = []
     blobs: Blobs = {}
     size = 0
-    for run in (
-        results.champions[["condition", "run"]].sort_values("run", kind="stable").itertuples()
-    ):
-        grown = dict(blobs)
-        fresh = [
-            {"condition": run.condition, "run": run.run} | _reel(replay, grown)
-            for replay in reversed(results.replays(run.condition, run.run))
-            if replay.films
-        ]
-        if (size := size + len(json.dumps(fresh))) + sum(map(len, grown)) > MOST_BYTES and reels:
+    filmed: dict[tuple[str, int], int] = {}
+    for run, replay, count in islice(_by_priority(results, runs), _MOST_REELS):
+        key, grown = (run.condition, run.number), dict(blobs)
+        if not (films := replay.films):
+            continue
+        snapshots = results.settings(run.condition).get("snapshots", ())
+        reel = {
+            "condition": run.condition,
+            "task": tasks[run.condition],
+            "run": run.number,
+            "standing": run.standing,
+            "representative": run.turn == 0,
+            "generation": replay.generation,
+            "champion": replay.is_champion,
+            "role": _role(replay, lengths[key] - 1, replay.generation in snapshots),
+            "drawing": _drawing(replay.drawing, films[0]),
+            "episodes": replay.episodes,
+            "films": [packed(film, grown, allowance) for film in films],
+        }
+        size += len(htmlsafe_json_dumps([reel, *islice(grown, len(blobs), None)]))
+        if size > MOST_BYTES:
             break
-        reels, blobs = reels + fresh, grown
-    return {"reels": reels, "blobs": list(blobs), "most_traces": MOST_TRACES}
-
-
-def _reel(replay: Replay, blobs: Blobs) -> dict[str, Any]:
-    first = replay.films[0]
-    plan = layout(replay.drawing, first.inputs, first.outputs)
-    circles = np.column_stack([plan.places.real, plan.places.imag, plan.radii])
-    links = plan.source, plan.target, plan.strength.round(2), plan.delayed.astype(int)
+        reels.append(reel)
+        blobs, filmed[key] = grown, count
+    places = {name: place for place, name in enumerate(results.conditions)}
+    reels.sort(key=lambda r: (places[r["condition"]], r["run"], r["generation"], r["champion"]))
     return {
-        "generation": f"{replay.generation}{' (champion)' * replay.is_champion}",
-        "names": plan.names,
-        "inputs": len(first.inputs),
-        "ports": len(first.inputs + first.outputs),
-        "circles": circles.round(3).tolist(),
-        "colours": [COLOURS[role] for role in ("input", "output", "hidden")],
-        "links": list(zip(*(array.tolist() for array in links), strict=True)),
-        "note": plan.note,
-        "films": [packed(film, blobs) for film in replay.films],
+        "reels": reels,
+        "blobs": list(blobs),
+        "colours": COLOURS,
+        "most_traces": MOST_TRACES,
+        "left_out": _left_out(runs, filmed, len(reels)),
     }
 
 
-def packed(film: Film, blobs: Blobs) -> dict[str, Any]:
-    """If the film is too large, its changing maps lose detail, and then it loses frames."""
-    stride, coarse = 1, False
-    while True:
-        packer = _Packer(dict(blobs), coarse)
-        shown = packer.film(film.every(stride))
-        if packer.changes <= _MOST_CHANGES or (coarse and shown["frames"] <= 2):
-            blobs |= packer.blobs
-            return shown
-        if coarse:
-            stride = max(stride + 1, stride * packer.changes // _MOST_CHANGES)
-        stride, coarse = min(stride, len(film.steps) - 1), True
+def _runs(results: Results) -> list[_Run]:
+    """By their champions' fitness: every condition's median, then its best, worst and others."""
+    runs = []
+    for condition, champions in results.champions.groupby("condition", sort=False):
+        ranked = champions.sort_values(["fitness", "run"], na_position="first")["run"].tolist()
+        median = ranked[(len(ranked) - 1) // 2]
+        named = {median: "median", ranked[-1]: "best", ranked[0]: "worst"} if ranked[2:] else {}
+        for turn, number in enumerate(dict.fromkeys([median, *named, *sorted(ranked)])):
+            runs.append(_Run(str(condition), number, turn, named.get(number, "")))
+    return sorted(runs, key=lambda run: run.turn)
 
 
-def _coarsened(levels: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    for axis in 1, 2:
-        if (cells := levels.shape[axis]) > _COARSE_CELLS:
-            middles = (np.arange(_COARSE_CELLS) + 0.5) * cells / _COARSE_CELLS
-            levels = levels.take(middles.astype(int), axis)
-    shade = (BLANK - 1) / _COARSE_SHADES
-    nearest = np.r_[np.rint(np.rint(np.arange(BLANK) / shade) * shade), BLANK]
-    return np.asarray(nearest.astype(np.uint8)[levels])
+def _by_priority(results: Results, runs: list[_Run]) -> Iterator[tuple[_Run, Replay, int]]:
+    """Each replay, with how many its run has. The median runs' champions come first and their
+    other generations next. Then the other runs follow in the same way."""
+    for group in [r for r in runs if r.turn == 0], [r for r in runs if r.turn > 0]:
+        waiting = []
+        for run in group:
+            *bests, champion = replays = results.replays(run.condition, run.number)
+            yield run, champion, len(replays)
+            for place, i in enumerate(_coarse_to_fine(len(bests))):
+                waiting.append(((run.turn, place), (run, bests[i], len(replays))))
+        yield from (entry for _, entry in sorted(waiting, key=lambda pair: pair[0]))
 
 
-class _Packer:
-    def __init__(self, blobs: Blobs, coarse: bool) -> None:
-        self.blobs, self.coarse = blobs, coarse
-        self.changes = 0
-        """The bytes that fewer frames would shrink."""
+def _coarse_to_fine(count: int) -> list[int]:
+    """All places, in an order of which any beginning is spread out."""
+    return list(dict.fromkeys(i for most in range(1, count + 1) for i in spread(count, most)))
 
-    def film(self, film: Film) -> dict[str, Any]:
-        activity = np.nan_to_num(film.activity.astype(float), posinf=0, neginf=0)
-        low, step = activity.min(axis=0), np.ptp(activity, axis=0) / 255
-        levels = np.rint((activity - low) / np.where(step > 0, step, 1)).astype(np.uint8)
-        shown = {
-            "frames": len(film.steps),
-            "every": int(np.diff(film.steps).max(initial=1)),
-            "activity": self._series(levels) | {"low": _brief(low), "step": _brief(step)},
-            "scores": listed(film.scores),
+
+def _role(replay: Replay, last: int, is_snapshot: bool) -> str:
+    """The controller's place in its run, in words."""
+    ends = {last: ", the last", 0: ", the first"}
+    which = ends.get(replay.generation, ", a snapshot" if is_snapshot else "")
+    if replay.is_champion:
+        return f"The champion, from generation {replay.generation:,}{which}."
+    return f"The fittest of generation {replay.generation:,}{which}."
+
+
+def _tasks(results: Results) -> dict[str, dict[str, Any]]:
+    """For each condition, a digest of its task, and those of its settings that not all share."""
+    settings = {
+        name: {
+            key: json.dumps(value, ensure_ascii=False)
+            for key, value in section(results.settings(name), "task").items()
         }
-        if not (picture := film.picture):
-            return shown
-        drawn = [
-            self._grid(mark, picture) if isinstance(mark, Grid) else self._mark(mark, picture)
-            for mark in picture.marks
-        ]
-        keys = marks.keys(picture)
-        return shown | {"picture": {"x": picture.x, "y": picture.y, "marks": drawn, "keys": keys}}
-
-    def _grid(self, grid: Grid, picture: Picture) -> dict[str, Any]:
-        edges = {"x": grid.x or picture.x, "y": grid.y or picture.y}
-        palette = self._series(marks.palette(grid)[None])
-        levels = _coarsened(grid.levels) if self.coarse and marks.changes(grid) else grid.levels
-        return {"kind": "grid", "levels": self._series(levels), "palette": palette, **edges}
-
-    def _mark(self, mark: Mark, picture: Picture) -> dict[str, Any]:
-        width = float(max(np.ptp(picture.x), np.ptp(picture.y)))
-        centre = np.mean([picture.x, picture.y], axis=1)
-        return {
-            "kind": mark.kind,
-            "colours": list(mark.colours),
-            "points": self._lengths(deltas.once_if_still(mark.points) - centre, width, _PLACES),
-            "size": self._lengths(deltas.once_if_still(mark.size), width, 8 * _PLACES),
-            "shown": self._series(marks.shown(mark)),
-        }
-
-    def _lengths(self, values: NDArray[Any], width: float, places: int) -> dict[str, Any]:
-        shares = np.clip(np.nan_to_num(values.astype(float)), *(_FARTHEST * width * np.r_[-1, 1]))
-        levels = np.rint(shares / width * places).astype(np.int64)
-        low = int(levels.min(initial=0))
-        narrow = (levels - low).astype(np.min_scalar_type(levels.max(initial=0) - low))
-        return self._series(narrow) | {"low": low * width / places, "step": width / places}
-
-    def _series(self, frames: NDArray[Any]) -> dict[str, Any]:
-        frames = deltas.once_if_still(frames)
-        text = base64.b64encode(deltas.pack(frames)).decode()
-        self.changes += len(text) * (len(frames) > 1)
-        blob = self.blobs.setdefault(text, len(self.blobs))
-        return {"blob": blob, "shape": frames.shape, "bytes": frames.itemsize}
+        for name in results.conditions
+    }
+    counts = Counter(pair for own in settings.values() for pair in own.items())
+    tasks = {}
+    for name, own in settings.items():
+        code = identity.code if (identity := results.identity(name)) else {}
+        held = sorted(code[part] for part in code if part.endswith("the task"))
+        apart = [(k, shortened(x, 40)) for k, x in own.items() if counts[k, x] < len(settings)]
+        tasks[name] = {"digest": digest([sorted(own.items()), held]), "settings": apart}
+    return tasks
 
 
-def _brief(values: NDArray[Any]) -> list[float]:
-    return [float(f"{value:.5g}") for value in values]
+def _drawing(drawing: Drawing, film: Film) -> dict[str, Any]:
+    plan = layout(drawing, told_apart(film.inputs, 22), told_apart(film.outputs, 16))
+    circles = np.column_stack([plan.places.real, plan.places.imag, plan.radii])
+    links = plan.source, plan.target, plan.strength.round(2), plan.delayed.astype(int)
+    return {
+        "inputs": len(film.inputs),
+        "ports": len(film.inputs + film.outputs),
+        "names": plan.names,
+        "circles": circles.round(3).tolist(),
+        "links": list(zip(*(array.tolist() for array in links), strict=True)),
+        "note": plan.note,
+    }
+
+
+def _left_out(runs: list[_Run], filmed: dict[tuple[str, int], int], reels: int) -> str:
+    """`filmed` has how many controllers were filmed in each of the runs that the player holds."""
+    counts = {
+        "conditions": (len({name for name, _ in filmed}), len({run.condition for run in runs})),
+        "runs": (len(filmed), len(runs)),
+        "controllers that were filmed in those runs": (reels, sum(filmed.values())),
+    }
+    parts = [f"{n:,} of the {total:,} {what}" for what, (n, total) in counts.items() if n < total]
+    return f"The player holds {', and '.join(parts)}." if parts else ""

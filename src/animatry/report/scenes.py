@@ -6,8 +6,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import matplotlib as mpl
 import numpy as np
+from matplotlib import style
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -17,8 +17,10 @@ from PIL import Image
 
 from animatry.engine.film import Film
 from animatry.engine.picture import Grid, Picture
+from animatry.formatting import spread
 from animatry.report import marks
-from animatry.report.style import RC, as_typed, axes, panels, shortened, spread
+from animatry.report.names import told_apart
+from animatry.report.style import RC, as_typed, axes, panels, shortened
 from animatry.report.style import legend as add_legend
 from animatry.storage import replacing
 
@@ -55,14 +57,22 @@ def time_lapse(film: Film, ax: Axes | None = None, frames: Any = None, legend: b
 
 
 def save_gif(film: Film, path: str | PathLike[str], frames_a_second: int = 25) -> None:
-    with mpl.rc_context(RC):
+    """Write a film as a GIF that loops, on a white background and with the step above it.
+
+    It shows the task's picture, or else a line that moves over the inputs and outputs.
+
+    Args:
+        film: One of the `films` of a `Replay`. To film a saved controller, use `animatry.replay`.
+        path: The file to write.
+        frames_a_second: From 1 to 50. Browsers slow down a GIF that asks for more.
+    """
+    if not 1 <= frames_a_second <= 50:
+        raise ValueError(f"frames_a_second must be from 1 to 50, not {frames_a_second}")
+    with style.context(["default", RC]):
         shoot, frames = _camera(film), len(film.steps)
         # Colours come from all through the film, since things vanish and appear.
         palette = _palette(np.vstack([np.asarray(shoot(frame)) for frame in spread(frames, 6)]))
-        first, *rest = (
-            shoot(frame).quantize(palette=palette, dither=Image.Dither.NONE)
-            for frame in range(frames)
-        )
+        first, *rest = (_in_colours(shoot(frame), palette) for frame in range(frames))
     with replacing(Path(path)) as file:
         first.save(
             file,
@@ -79,11 +89,17 @@ def _palette(pixels: Any) -> Image.Image:
     """Half is for the commonest shades, as of a smooth map, and half for the rare and distinct."""
     sample, ways = Image.fromarray(pixels), (Image.Quantize.MEDIANCUT, Image.Quantize.MAXCOVERAGE)
     found = np.concatenate([sample.quantize(127, way).getpalette() or [] for way in ways])
-    colours = np.unique(found.reshape(-1, 3), axis=0)
-    colours[colours.min(axis=1) > 247] = 255  # Pillow would take the paper for one of these
+    colours = np.unique(np.vstack([found.reshape(-1, 3), (255, 255, 255)]), axis=0)
     palette = Image.new("P", (1, 1))
-    palette.putpalette(np.unique(colours, axis=0).ravel().tolist())
+    palette.putpalette(colours[::-1].ravel().tolist())  # so that white is colour 0
     return palette
+
+
+def _in_colours(image: Image.Image, palette: Image.Image) -> Image.Image:
+    """Pillow matches colours only roughly, and would give the paper a shade that is near white."""
+    frame = image.quantize(palette=palette, dither=Image.Dither.NONE)
+    frame.paste(0, mask=image.convert("L").point(lambda light: 255 * (light == 255)))
+    return frame
 
 
 def _camera(film: Film) -> Callable[[int], Image.Image]:
@@ -137,10 +153,11 @@ def _set_stage(ax: Axes, picture: Picture, legend: bool) -> None:
 
 def _traces(ax: Axes, film: Film, legend: bool) -> Axes:
     lines: list[Line2D] = []
-    for values, name in zip(film.activity.T, film.inputs + film.outputs, strict=False):
-        style = "solid" if len(lines) >= len(film.inputs) else "dotted"
+    names = told_apart(film.inputs + film.outputs, 40)
+    for values, name in zip(film.activity.T, names, strict=False):
+        dashes = "solid" if len(lines) >= len(film.inputs) else "dotted"
         dot = "o" if len(values) == 1 else None
-        lines += ax.plot(film.steps, values, label=name, linestyle=style, marker=dot)
+        lines += ax.plot(film.steps, values, label=name, linestyle=dashes, marker=dot)
     ax.set(xlabel="step", ylabel="inputs (dotted) and outputs")
     if legend:
         _key_below(ax, lines)
@@ -164,8 +181,9 @@ def _raster(ax: Axes, film: Film) -> Axes:
         (shares[count[0] :], film.outputs, border + 0.01, 1.0),
     ):
         ax.imshow(rows, "RdBu_r", vmin=-1, vmax=1, extent=(*span, bottom, top), aspect="auto")
+        labels = told_apart(names, 18)
         for i in spread(len(names), round(14 * (bottom - top))):
-            ticks[top + (bottom - top) * (i + 0.5) / len(names)] = shortened(names[i], 18)
+            ticks[top + (bottom - top) * (i + 0.5) / len(names)] = labels[i]
     ax.set_yticks(list(ticks), list(ticks.values()), fontsize=7)
     as_typed(*ax.get_yticklabels())
     ax.set(ylim=(1, 0), xlabel="step")
