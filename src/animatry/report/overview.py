@@ -63,7 +63,7 @@ def portraits(results: Results) -> list[Plate]:
     wiring = partial(
         each, lambda r, ax: draw_network(r.drawing, ax, r.films[0].inputs, r.films[0].outputs)
     )
-    caption = "The champion of each condition's first run in a test episode. Vivid is recent."
+    caption = "The champion of each condition's first run in one episode. Vivid is recent."
     return [
         Plate("behaviour", "Behaviour", caption, behaviour),
         Plate("networks", "Networks", WIRING, wiring),
