@@ -51,10 +51,10 @@ def bounds():
     print(
         f"\nA vector multiply-add takes {multiply * 1e9:.3f} ns, and a store {store * 1e9:.3f} ns."
     )
-    shape, graph = trace(TASK, draw(TASK), FLOAT32).shape, Graph(FLOAT32)
+    design, graph = trace(TASK, draw(TASK), FLOAT32).design, Graph(FLOAT32)
     sigmoid, _ = graph.finish({1: ACTIVATIONS["sigmoid"](graph.load(0))})
     for name, (hidden, connections) in SIZES.items():
-        programs = [shape.programs.sense, shape.programs.act, *[sigmoid] * (2 + hidden)]
+        programs = [design.programs.sense, design.programs.act, *[sigmoid] * (2 + hidden)]
         ops = [n.op for p in programs for n in p.nodes if n.operands and n.op != "view"]
         products = ops.count("fma") + ops.count("multiply") + connections
         stores = sum(len(program.stores) for program in programs)

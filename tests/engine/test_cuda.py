@@ -36,10 +36,10 @@ MEMORY = SimpleNamespace(
 
 
 @cache
-def emulator(shape, scratch):
+def emulator(design, scratch):
     """The kernel's own routine, with its threads run in turn on the CPU."""
     instructions = Instructions(np.float32, 1)
-    run_thread = cuda.thread_routine(shape, instructions, scratch)
+    run_thread = cuda.thread_routine(design, instructions, scratch)
     pointer, pointers = instructions.pointer, instructions.pointers
 
     @numba.njit(nogil=True)

@@ -14,7 +14,7 @@ from animatry.brains.network.writes import END_OF_EDGES, END_OF_WRITES, FORM, TI
 from animatry.engine import Evaluator, draw, evaluation
 from animatry.engine.backends import cpu
 from animatry.engine.backends.layout import Layout, Work, choose_layout
-from animatry.engine.shape import Needs
+from animatry.engine.design import Needs
 from animatry.evolution import Controller, Genetic, Neat
 from animatry.lanes.registers import AVX2, AVX512, NEON, SSE
 from tests import plain
@@ -238,9 +238,9 @@ def test_a_block_takes_at_most_half_of_the_registers(registers, width):
 
 def test_a_small_call_borrows_a_compiled_layout_until_such_calls_prove_common():
     large = Work(100, 100, 1000, FLOAT32, AVX512, Needs(20, 0, 0), 20, alike=False)
-    small, shape = large._replace(controllers=1, episodes=1), object()
-    wide = choose_layout(large, shape=shape)
-    chosen = [choose_layout(small, shape=shape) for _ in range(1000)]
+    small, design = large._replace(controllers=1, episodes=1), object()
+    wide = choose_layout(large, design=design)
+    chosen = [choose_layout(small, design=design) for _ in range(1000)]
     assert chosen[0] == wide != choose_layout(small) == chosen[-1]
     single = large._replace(episodes=1)
-    assert choose_layout(single, shape=shape) == choose_layout(single) != wide
+    assert choose_layout(single, design=design) == choose_layout(single) != wide

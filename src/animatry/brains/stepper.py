@@ -13,8 +13,9 @@ from animatry.brains.stepping import Stepping
 from animatry.brains.traced import TracedBrain, numbers_of
 from animatry.lanes.cache import kernel, rebind
 from animatry.lanes.checks import Checks
+from animatry.lanes.program import Program
 from animatry.lanes.state import NOISE_KEYS, STEP, THINK, State, TaskError, drew_noise, noise_keys
-from animatry.lanes.trace import Graph, Program
+from animatry.lanes.trace import Graph
 from animatry.lanes.vector import Instructions
 
 Floats = NDArray[np.float64]

@@ -8,8 +8,8 @@ from animatry.engine.episodes import Episodes, draw
 from animatry.engine.scores import final_scores
 from animatry.engine.task import Task
 from animatry.engine.traced import trace
+from animatry.lanes.program import Program
 from animatry.lanes.state import NOISE_KEYS, TaskError
-from animatry.lanes.trace import Program
 
 _SEEDS = 64  # tried if `start` draws at all: a spread of 0 is no chance, but a rare event is
 _ADVICE = (
@@ -38,12 +38,12 @@ def require_fixed_start(task: Task) -> None:
 def require_no_noise(task: Task, episodes: Episodes) -> None:
     """Of a task whose start is fixed."""
     traced = trace(task, episodes, np.dtype(np.float64))
-    shape, constants = traced.shape, traced.constants.tolist()
+    design, constants = traced.design, traced.constants.tolist()
     keys = [-1 - episodes.fields.index(name) for name in NOISE_KEYS]
     fault = f"it uses s.normal() or s.uniform(), {_ADVICE}"
-    if _depends(shape.programs.sense, constants, keys):
+    if _depends(design.programs.sense, constants, keys):
         raise TaskError(fault, task.sense)
-    if _depends(shape.programs.act, constants[shape.constants.act :], keys):
+    if _depends(design.programs.act, constants[design.constants.act :], keys):
         raise TaskError(fault, task.act)
     one, other = (final_scores(task, x, x.start[:, None]) for x in (episodes, draw(task, seed=1)))
     if not all(np.array_equal(one[name], other[name], equal_nan=True) for name in one):

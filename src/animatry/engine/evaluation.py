@@ -52,7 +52,7 @@ def require_supported(
         raise ValueError("CUDA runs only tasks that compile to lanes, and only in float32")
     if device == "cuda":
         traced = sample_trace(task, np.dtype(precision), brain)
-        cuda.require_room(traced.shape.rows + traced.delayed + traced.slots * task.bodies)
+        cuda.require_room(traced.design.rows + traced.delayed + traced.slots * task.bodies)
 
 
 class Evaluator:
@@ -138,7 +138,7 @@ class Evaluator:
         workers: int | None,
     ) -> Trajectories:
         """`first` is the number by which the caller knows the first of the controllers."""
-        shape, members, count, steps = traced.shape, len(controllers), len(episodes), self.until
+        design, members, count, steps = traced.design, len(controllers), len(episodes), self.until
         plan, alike = _plan(controllers, traced, self.dtype)
         rows = recorded_rows(traced) if every and self.keeps_state else _NO_ROWS
         neurons = int(controllers.neurons.max()) if every else 0
@@ -150,10 +150,10 @@ class Evaluator:
         )
         # Merging renames the neurons, so a recording cannot find them.
         may_mix = not on_gpu and (alike or not every)
-        layout = choose_layout(work, may_mix, varied, None if on_gpu or self.width else shape)
+        layout = choose_layout(work, may_mix, varied, None if on_gpu or self.width else design)
         if self.width:
             layout = Layout(self.width, layout.mixed and self.width > 1)
-        frames = self._frames(members, count, every, len(rows) + shape.clones * neurons)
+        frames = self._frames(members, count, every, len(rows) + design.clones * neurons)
         memory.require(
             rollout_bytes(traced, members, count, steps, layout.width, workers, frames),
             f"running {members:,} controllers in {count:,} episodes of {steps:,} steps",
@@ -180,9 +180,9 @@ class Evaluator:
             np.empty(frames, self.dtype),
         )
         if on_gpu:
-            cuda.QUEUE.launch(workload, shape)
+            cuda.QUEUE.launch(workload, design)
         else:
-            launch(workload, shape, work, layout, varied, workers)
+            launch(workload, design, work, layout, varied, workers)
 
         if traced.checks and (faults := workload.final[-1]).any():
             who, episode = np.argwhere(faults)[0]

@@ -36,7 +36,7 @@ def evaluation_bytes(
     controllers = min(controllers, controllers_at_once(traced, count))
     work = Work(controllers, count, task.duration, dtype, vector_registers(), traced.needs)
     width, _ = choose_layout(work)
-    drawn = 8 * count * (len(traced.start_rows) + traced.shape.tables * task.duration)
+    drawn = 8 * count * (len(traced.start_rows) + traced.design.tables * task.duration)
     running = rollout_bytes(traced, controllers, count, task.duration, width, threads)
     return drawn + max(drawn, running)
 
@@ -58,11 +58,11 @@ def rollout_bytes(
     frames: tuple[int, ...] = (0, 0, 0, 0),
 ) -> int:
     """What running takes beyond the episodes themselves. `frames` is a recording's shape."""
-    shape, size, finished = traced.shape, traced.constants.itemsize, len(traced.final_rows)
-    starts = episodes * (len(traced.start_rows) * 20 + shape.tables * steps * size)
+    design, size, finished = traced.design, traced.constants.itemsize, len(traced.final_rows)
+    starts = episodes * (len(traced.start_rows) * 20 + design.tables * steps * size)
     each = finished * (size + 8) + len(traced.digits.tailed) * 12 + 8 * _SCORING
-    genes = controllers * (shape.genes or 0) * size
+    genes = controllers * (design.genes or 0) * size
     block = (traced.needs.state + traced.needs.delayed + traced.needs.genes) * width * size
     blocks = min(controllers * -(-episodes // width), threads or cores())
-    recorded = math.prod(frames[:3]) * (frames[3] * size + finished * 12 + shape.tables * 8)
+    recorded = math.prod(frames[:3]) * (frames[3] * size + finished * 12 + design.tables * 8)
     return starts + controllers * episodes * each + genes + recorded + block * blocks

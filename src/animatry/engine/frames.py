@@ -17,7 +17,7 @@ _NUMBERS_IN_CACHE = 2**15
 
 def recorded_rows(traced: TracedTask) -> NDArray[np.int32]:
     """The task's rows in a frame: those that are read back at the end, and then its tables."""
-    tables = traced.shape.first_table - np.arange(traced.shape.tables, dtype=np.int32)
+    tables = traced.design.first_table - np.arange(traced.design.tables, dtype=np.int32)
     return np.concatenate([traced.final_rows, tables])
 
 
@@ -36,7 +36,7 @@ def unpacked(
     state = {STEP: np.where(ended, np.nan, sizes.every * np.arange(sizes.frames))}
     if sizes.recorded:
         state = _fields(frames[..., : sizes.recorded], ended, traced, episodes)
-    if traced.shape.clones > 1:
+    if traced.design.clones > 1:
         return state, activity
     activity = activity[:, :, :, 0]
     if isinstance(controllers, Cohort) and controllers.architecture.brain.embodied:

@@ -15,18 +15,19 @@ from numpy.typing import NDArray
 from animatry.brains import Brain
 from animatry.brains.clamps import Clamps
 from animatry.brains.traced import Stores, TracedBrain
+from animatry.engine.design import Design, Needs, Stages
 from animatry.engine.digits import Digits
 from animatry.engine.episodes import Episodes, sample
 from animatry.engine.rows import Line, Rows
-from animatry.engine.shape import Needs, Shape, Stages
 from animatry.engine.step import Step
 from animatry.engine.task import Task
 from animatry.lanes.checks import Checks
+from animatry.lanes.program import Program
 from animatry.lanes.state import DONE, NOISE_KEYS, STEP, THINK, Place, State, TaskError
 from animatry.lanes.sums import Sums
 from animatry.lanes.tails import Tails
 from animatry.lanes.terms import Stage
-from animatry.lanes.trace import Graph, Program
+from animatry.lanes.trace import Graph
 
 _NOTHING = Program((), ())
 _MOST_KNOWN = 32
@@ -35,7 +36,7 @@ Finished = tuple[Program, Any]
 
 @dataclass(frozen=True)
 class TracedTask:
-    shape: Shape
+    design: Design
     constants: NDArray[Any]
     lines: NDArray[np.int32]
     """(delay lines, 3), as `Line`."""
@@ -56,7 +57,7 @@ class TracedTask:
 
     @cached_property
     def needs(self) -> Needs:
-        return Needs(self.shape.rows + self.slots, self.delayed, self.shape.genes or 0)
+        return Needs(self.design.rows + self.slots, self.delayed, self.design.genes or 0)
 
 
 _KNOWN: dict[object, TracedTask] = {}
@@ -246,7 +247,7 @@ class _Tracing:
         with np.errstate(over="ignore"):
             constants = np.concatenate([np.asarray(x, float) for x in values]).astype(self.dtype)
         ports = rows.inputs.row, rows.outputs.row, rows.clone
-        shape = Shape(
+        design = Design(
             Stages(*programs),
             Stages(*np.cumsum([0, *map(len, values[:-1])]).tolist()),
             rows=rows.taken + max(program.scratch for program in programs),
@@ -261,7 +262,7 @@ class _Tracing:
         given = [*((name, rows.places[name]) for name in episodes.fields), *self.tails.items()]
         kept = [place for name, place in given if name not in self.unchanged]
         return TracedTask(
-            shape,
+            design,
             constants,
             np.array(self.lines, np.int32).reshape(-1, len(Line._fields)),
             digits,

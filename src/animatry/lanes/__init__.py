@@ -2,7 +2,8 @@
 
 from animatry.lanes import arrays, functions, indexing, reductions
 from animatry.lanes.maths import logistic, rounded
-from animatry.lanes.trace import LaneError, Lanes
+from animatry.lanes.refusals import LaneError
+from animatry.lanes.trace import Lanes
 
 __all__ = [
     "LaneError",

@@ -19,14 +19,10 @@ def _quotient(a: Lanes, b: Lanes) -> tuple[Any, Any, Any]:
     return q, rest, rest * np.copysign(1.0, b) < 0
 
 
-def _counts_to(q: Lanes) -> float:
-    return 2.0 ** (np.finfo(q.dtype).nmant + 1)
-
-
 def floor_divide(a: Lanes, b: Lanes) -> Any:
     q, _, over = _quotient(a, b)
     return np.where(
-        (abs(a) == math.inf) & (b != 0), math.nan, q - (over & (abs(q) <= _counts_to(q)))
+        (abs(a) == math.inf) & (b != 0), math.nan, q - (over & (abs(q) <= a.graph.counts_to))
     )
 
 
@@ -38,7 +34,7 @@ def _far_remainder(a: Lanes, b: Lanes) -> Any:
 def remainder(a: Lanes, b: Lanes) -> Any:
     q, rest, over = _quotient(a, b)
     near: Any = np.where(over, rest + b, rest)
-    far = ~(abs(q) < _counts_to(q))
+    far = ~(abs(q) < a.graph.counts_to)
     return np.copysign(a.graph.patch(near, far, _far_remainder, a, b), b)
 
 

@@ -10,7 +10,8 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from animatry.lanes.nodes import Axis, Selection, Shape
 from animatry.lanes.primitives import Join, Reshape, Take
-from animatry.lanes.trace import ARRAY_FUNCTIONS, LaneError, Lanes, as_real, graph_of
+from animatry.lanes.refusals import LaneError
+from animatry.lanes.trace import ARRAY_FUNCTIONS, Lanes, as_real, graph_of
 
 
 def arranged(x: Lanes, places: Sequence[int], shape: Shape) -> Lanes:
@@ -22,13 +23,13 @@ def arranged(x: Lanes, places: Sequence[int], shape: Shape) -> Lanes:
     return Take(Selection(tuple(axes), shape))(x)
 
 
-def _outline(shape: Shape) -> Any:
+def outline(shape: Shape) -> Any:
     """An array that takes no memory, on which NumPy works out shapes and raises its own errors."""
     return np.broadcast_to(False, shape)
 
 
 def _reshape(a: Lanes, shape: Any) -> Lanes:
-    shape = _outline(a.shape).reshape(shape).shape
+    shape = outline(a.shape).reshape(shape).shape
     if [n for n in shape if n != 1] != [n for n in a.shape if n != 1]:
         return Reshape(shape)(a)
     if shape == a.shape:
@@ -43,7 +44,7 @@ def _ravel(a: Lanes) -> Lanes:
 
 
 def _transpose(a: Lanes, axes: Any = None) -> Lanes:
-    shape = _outline(a.shape).transpose(axes).shape
+    shape = outline(a.shape).transpose(axes).shape
     order = range(a.ndim)[::-1] if axes is None else normalize_axis_tuple(axes, a.ndim)
     return arranged(a, [order.index(k) for k in range(a.ndim)], shape)
 
@@ -56,11 +57,11 @@ def _swapaxes(a: Lanes, axis1: int, axis2: int) -> Lanes:
 
 
 def moveaxis(a: Lanes, source: Any, destination: Any) -> Lanes:
-    return _transpose(a, np.moveaxis(_outline(tuple(range(a.ndim))), source, destination).shape)
+    return _transpose(a, np.moveaxis(outline(tuple(range(a.ndim))), source, destination).shape)
 
 
 def _broadcast_to(array: Lanes, shape: Any) -> Lanes:
-    shape = np.broadcast_to(_outline(array.shape), shape).shape
+    shape = np.broadcast_to(outline(array.shape), shape).shape
     return arranged(array, range(len(shape) - array.ndim, len(shape)), shape)
 
 
@@ -140,7 +141,7 @@ def _stack(arrays: Any, axis: int = 0) -> Lanes:
 
 
 def _expand_dims(a: Lanes, axis: Any) -> Lanes:
-    return _reshape(a, np.expand_dims(_outline(a.shape), axis).shape)
+    return _reshape(a, np.expand_dims(outline(a.shape), axis).shape)
 
 
 def _at_least(dimensions: int, x: Lanes) -> Lanes:
@@ -191,7 +192,7 @@ ARRAY_FUNCTIONS.update(
     {
         np.shape: lambda a: a.shape,
         np.ndim: lambda a: a.ndim,
-        np.size: lambda a, axis=None: np.size(_outline(a.shape), axis),
+        np.size: lambda a, axis=None: np.size(outline(a.shape), axis),
         np.copy: lambda a: a,
         np.reshape: _reshape,
         np.ravel: _ravel,
@@ -200,7 +201,7 @@ ARRAY_FUNCTIONS.update(
         np.moveaxis: moveaxis,
         np.broadcast_to: _broadcast_to,
         np.expand_dims: _expand_dims,
-        np.squeeze: lambda a, axis=None: _reshape(a, _outline(a.shape).squeeze(axis).shape),
+        np.squeeze: lambda a, axis=None: _reshape(a, outline(a.shape).squeeze(axis).shape),
         np.flip: _flip,
         np.flipud: lambda m: _flip(m, 0),
         np.fliplr: lambda m: _flip(m, 1),

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from animatry.lanes import algebra, maths
-from animatry.lanes.refusals import MASKED_READ
-from animatry.lanes.trace import BOOL, FUNCTIONS, LaneError, Lanes, as_mask, as_real, graph_of
+from animatry.lanes.nodes import BOOL
+from animatry.lanes.refusals import MASKED_READ, LaneError
+from animatry.lanes.trace import FUNCTIONS, Lanes, as_mask, as_real, graph_of
 
 
 def _kinds(*args: Any) -> set[str]:
@@ -177,13 +178,13 @@ def _listed(function: Any, body: Callable[..., Any], *args: Any) -> Any:
     return graph_of(*args).call(function, body, *args)
 
 
-_COMPARISONS = (np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal)
+COMPARISONS = (np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal)
 _EXACT = (np.negative, np.absolute, np.sqrt, np.floor, np.ceil, np.trunc, np.rint, np.copysign)
 _ELEMENTARY = (maths.sin, maths.cos, maths.tan, maths.arctan2, maths.exp, maths.log, maths.tanh)
 
 # Each use of these is listed in the graph's `calls`.
 _BASIC: dict[Any, Callable[..., Any]] = {
-    **{ufunc: partial(_compare, ufunc.__name__) for ufunc in _COMPARISONS},
+    **{ufunc: partial(_compare, ufunc.__name__) for ufunc in COMPARISONS},
     **{ufunc: partial(_real, ufunc.__name__) for ufunc in (*_EXACT, np.divide)},
     **{getattr(np, f.__name__): _lifted(f) for f in (*_ELEMENTARY, algebra.hypot)},
     np.add: _add,

@@ -12,19 +12,17 @@ from typing import Any
 
 import numpy as np
 
-from animatry.lanes.arrays import along, arranged
+from animatry.lanes.arrays import along, arranged, outline
 from animatry.lanes.nodes import BOOL, Axis, Selection, Shape
 from animatry.lanes.primitives import NearestIndex, Put, Take
-from animatry.lanes.refusals import BAD_INDEX, COMPUTED_SLICE, INTO_PLAIN_ARRAY, MASKED_READ
-from animatry.lanes.trace import (
-    ARRAY_FUNCTIONS,
-    Graph,
+from animatry.lanes.refusals import (
+    BAD_INDEX,
+    COMPUTED_SLICE,
+    INTO_PLAIN_ARRAY,
+    MASKED_READ,
     LaneError,
-    Lanes,
-    as_real,
-    graph_of,
-    holds_lanes,
 )
+from animatry.lanes.trace import ARRAY_FUNCTIONS, Graph, Lanes, as_real, graph_of, holds_lanes
 
 _LIBRARIES = Path(__file__).parent, Path(np.__file__).parent
 
@@ -174,7 +172,7 @@ def _assign(array: Any, key: Any, value: Any, adds: bool = False) -> None:
     selection, indices = _selected(array, parts)
     while value.ndim > len(selection.shape) and value.shape[0] == 1:
         value = value[0]
-    np.broadcast_to(np.broadcast_to(False, value.shape), selection.shape)  # for NumPy's error
+    np.broadcast_to(outline(value.shape), selection.shape)  # for NumPy's error
     if selection == Selection.whole(array.shape) and not adds:
         array.index = array.graph.broadcast(value, array.shape).index
     elif all(selection.shape):

@@ -15,8 +15,10 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from animatry.lanes.arrays import along, arranged, moveaxis
 from animatry.lanes.indexing import places_along
+from animatry.lanes.nodes import BOOL
 from animatry.lanes.primitives import Fold
-from animatry.lanes.trace import ARRAY_FUNCTIONS, BOOL, LaneError, Lanes, as_mask, as_real, graph_of
+from animatry.lanes.refusals import LaneError
+from animatry.lanes.trace import ARRAY_FUNCTIONS, Lanes, as_mask, as_real, graph_of
 
 _LONGEST_SUM = 2048  # a longer one is taken in blocks, or its rounding would grow with its length
 _BLOCK = 256

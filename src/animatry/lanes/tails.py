@@ -14,8 +14,10 @@ import numpy as np
 
 from animatry.lanes import pairs
 from animatry.lanes.factors import NEAR_ONE, Factors, bases_of
+from animatry.lanes.functions import COMPARISONS
 from animatry.lanes.pairs import Pair
 from animatry.lanes.primitives import Put
+from animatry.lanes.program import Program
 from animatry.lanes.spans import reach
 from animatry.lanes.sums import Sums
 from animatry.lanes.terms import (
@@ -30,10 +32,9 @@ from animatry.lanes.terms import (
     Term,
     reached,
 )
-from animatry.lanes.trace import Graph, Program, as_real
+from animatry.lanes.trace import Graph, as_real
 
 SETTLE_EVERY = 64  # steps
-_COMPARISONS = {np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal}
 _WAVES = {np.sin, np.cos, np.tan}
 _SMALL_ANGLE = 16.0  # its head alone gives the sine to six digits
 _MANY = 2**13
@@ -127,7 +128,7 @@ class Tails:
         if function is np.add and min(kinds) == Kind.SUM:  # these seldom cancel
             cheap = all(map(_is_plain, term.operands)) and not term.is_bulky
             return term.operands if cheap and reach(term.span) > _SMALL_ANGLE else ()
-        return term.operands if function in _COMPARISONS | ADDITIONS else ()
+        return term.operands if function in ADDITIONS.union(COMPARISONS) else ()
 
     def _is_one_float(self, term: Term) -> bool:
         if term.function is NUMBER:
@@ -235,7 +236,7 @@ class Tails:
 
     def _from_pairs(self, term: Term, args: list[Any], parts: list[Pair]) -> Any:
         function = term.function
-        if function in _COMPARISONS:
+        if function in COMPARISONS:
             return pairs.compare(function, *parts)
         if function in _WAVES:
             return function(pairs.angle(parts[0]))

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from animatry.lanes.nodes import Shape
+from animatry.lanes.nodes import BOOL, Shape
 from animatry.lanes.primitives import Join, Put, Reshape, Take
 from animatry.lanes.spans import ANYWHERE, Span
-from animatry.lanes.trace import BOOL, Graph, Lanes, is_number
+from animatry.lanes.trace import Graph, Lanes, is_number
 
 Stage = tuple[Graph, Mapping[int, Any]]
 """A part of the step as it was traced, and what it stores in each row."""

@@ -29,8 +29,6 @@ from animatry.lanes.refusals import (
     refuse,
 )
 
-__all__ = ["BOOL", "Graph", "LaneError", "Lanes", "Program", "as_mask", "as_real"]
-
 FUNCTIONS: dict[Any, Callable[..., Any]] = {}
 """How each elementwise function of NumPy's runs on lanes. functions.py fills it in."""
 ARRAY_FUNCTIONS: dict[Any, Callable[..., Any]] = {}

@@ -9,7 +9,6 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
 from numba.core import cgutils
 
 from animatry.brains.network.writes import (
@@ -26,10 +25,9 @@ from animatry.brains.network.writes import (
     WRITE_COLUMNS,
 )
 from animatry.lanes.emit import Value, Vectors
+from animatry.lanes.memory import WORD
 from animatry.lanes.registers import vector_registers
 from animatry.lanes.vector import Instructions
-
-_WORD = ir.IntType(64)
 
 
 class _Site(NamedTuple):
@@ -42,8 +40,8 @@ class _Site(NamedTuple):
     write: Value
 
     def read(self, integers: Value, index: Value | int) -> Value:
-        at = self.builder.gep(integers, [_WORD(index) if isinstance(index, int) else index])
-        return self.builder.sext(self.builder.load(at), _WORD)
+        at = self.builder.gep(integers, [WORD(index) if isinstance(index, int) else index])
+        return self.builder.sext(self.builder.load(at), WORD)
 
     def column(self, column: int) -> Value:
         return self.read(self.write, column)
@@ -72,7 +70,7 @@ class Totals(Instructions):
         for form, total in (None, self._plain), *forms.items():
             builder.position_at_end(plain if form is None else builder.append_basic_block())
             if form is not None:
-                switch.add_case(_WORD(form), builder.block)
+                switch.add_case(WORD(form), builder.block)
             ends.append((self._pack(builder, total(site)), builder.block))
             builder.branch(done)
         builder.position_at_end(done)
@@ -126,7 +124,7 @@ class Totals(Instructions):
 
         def edges() -> Vectors:
             edge = builder.load(cursor)
-            return [builder.add(edge, builder.mul(length, _WORD(k))) for k in range(TILE)]
+            return [builder.add(edge, builder.mul(length, WORD(k))) for k in range(TILE)]
 
         def go_on() -> None:
             edge, *_, last = edges()
@@ -144,7 +142,7 @@ class Totals(Instructions):
                 added = self._added(site, edge, values, list(map(builder.load, cells)), part)
                 for total, cell in zip(added, cells, strict=True):
                     builder.store(total, cell)
-            builder.store(builder.add(builder.load(cursor), _WORD(1)), cursor)
+            builder.store(builder.add(builder.load(cursor), WORD(1)), cursor)
             go_on()
         builder.position_at_end(done)
         return [list(map(builder.load, cells)) for cells in totals]
@@ -168,16 +166,16 @@ class Totals(Instructions):
     def _cells(self, site: _Site, edge: Value) -> Vectors:
         """What a merged edge reads: for each register, the lanes from a cell of its own."""
         builder = site.builder
-        first = builder.mul(edge, _WORD(self.registers))
-        cells = (site.source(builder.add(first, _WORD(register))) for register in self._all)
-        return [self._row(site, builder.gep(site.slots, [c]), _WORD(0), [0])[0] for c in cells]
+        first = builder.mul(edge, WORD(self.registers))
+        cells = (site.source(builder.add(first, WORD(register))) for register in self._all)
+        return [self._row(site, builder.gep(site.slots, [c]), WORD(0), [0])[0] for c in cells]
 
     def _at(self, site: _Site, rows: Value, row: Value, part: Iterable[int]) -> Vectors:
         """Pointers to some of the registers in a row."""
         builder = site.builder
-        start = builder.gep(rows, [builder.mul(row, _WORD(self.width))])
+        start = builder.gep(rows, [builder.mul(row, WORD(self.width))])
         first = builder.bitcast(start, self._register.as_pointer())
-        return [builder.gep(first, [_WORD(int(register))]) for register in part]
+        return [builder.gep(first, [WORD(int(register))]) for register in part]
 
     def _row(self, site: _Site, rows: Value, row: Value, part: Iterable[int]) -> Vectors:
         size = self.dtype.itemsize

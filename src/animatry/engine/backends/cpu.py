@@ -12,7 +12,7 @@ from animatry.brains.network.merging import Merger, kinship
 from animatry.brains.network.writes import SLOTS, Schedule
 from animatry.engine.backends.layout import Layout, Work, step_cost
 from animatry.engine.backends.rollout import UNFINISHED, Sizes, Workload, block_routine, spare_rows
-from animatry.engine.shape import Shape
+from animatry.engine.design import Design
 from animatry.lanes.cache import kernel
 from animatry.lanes.vector import Instructions, aligned_zeros
 from animatry.machine import cores
@@ -21,14 +21,14 @@ _COST_OF_A_CALL = 6_000_000  # some 10 ms: short enough to balance cores and ans
 
 
 @lru_cache(maxsize=256)
-def _compiled(shape: Shape, dtype: np.dtype[Any], width: int, mixed: bool) -> Any:
+def _compiled(design: Design, dtype: np.dtype[Any], width: int, mixed: bool) -> Any:
     instructions = Instructions(dtype, width)
-    return kernel(block_routine(shape, instructions, mixed, instructions.pointers))
+    return kernel(block_routine(design, instructions, mixed, instructions.pointers))
 
 
 def launch(
     workload: Workload,
-    shape: Shape,
+    design: Design,
     work: Work,
     layout: Layout,
     varied: Packed | None,
@@ -43,23 +43,23 @@ def launch(
     if merging is not None:
         pairs = kinship(merging)[:, None] * work.episodes + np.arange(work.episodes)
         workload = workload._replace(order=pairs.astype(np.int32).ravel())
-    if not layout.mixed or not shape.done_row or workload.frames.size:
-        _run(workload, shape, work, layout, merging, 0, workers)
+    if not layout.mixed or not design.done_row or workload.frames.size:
+        _run(workload, design, work, layout, merging, 0, workers)
         return
-    done = workload.final[workload.final_rows.tolist().index(shape.done_row)].ravel()
+    done = workload.final[workload.final_rows.tolist().index(design.done_row)].ravel()
     order = workload.order if len(workload.order) else np.arange(len(done), dtype=np.int32)
     few = int(step_cost(work, layout) / step_cost(work, Layout(1)) / 2)  # are quicker one by one
     while len(order) > few:
         left = layout.width // 2 if len(order) > layout.width else min(few, len(order) - 1)
-        _run(workload._replace(order=order), shape, work, layout, merging, left, workers)
+        _run(workload._replace(order=order), design, work, layout, merging, left, workers)
         order = order[done[order] == UNFINISHED]
     if len(order):
-        _run(workload._replace(order=order), shape, work, Layout(1), None, 0, workers)
+        _run(workload._replace(order=order), design, work, Layout(1), None, 0, workers)
 
 
 def _run(
     workload: Workload,
-    shape: Shape,
+    design: Design,
     work: Work,
     layout: Layout,
     merging: Packed | None,
@@ -76,11 +76,11 @@ def _run(
         most_left=most_left,
     )
     workload.sizes[:] = sizes
-    run_blocks = _compiled(shape, work.dtype, width, mixed)
+    run_blocks = _compiled(design, work.dtype, width, mixed)
     blocks = pairs // sizes.span * -(-sizes.span // width)
 
     def scratch(slots: int) -> tuple[Any, ...]:
-        table, spare = (shape.rows + slots) * width, spare_rows(shape, sizes, slots) * width
+        table, spare = (design.rows + slots) * width, spare_rows(design, sizes, slots) * width
         memory = aligned_zeros(table + spare, work.dtype)
         return memory[:table], memory[table:], np.empty(width, np.int32)
 
@@ -100,9 +100,9 @@ def _run(
             run_blocks(merged, block, block + 1, memory)
 
     most_slots, mergers = int(workload.plans[:, SLOTS].max()), dict[int, Merger]()
-    bulk = 1 + (shape.rows + (shape.genes or 0)) // 256
+    bulk = 1 + (design.rows + (design.genes or 0)) // 256
     stride = max(1, int(_COST_OF_A_CALL / (sizes.steps * step_cost(work, layout) * bulk)))
-    if shape.done_row:
+    if design.done_row:
         # Most episodes may end long before their limit, and then calls would be the main cost.
         stride = max(stride, min(blocks // 8, 32 * stride))
     calls = [(first, min(first + stride, blocks)) for first in range(0, blocks, stride)]

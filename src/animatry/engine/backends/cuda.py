@@ -11,7 +11,7 @@ import numpy as np
 
 from animatry.brains.network.writes import PLAN_COLUMNS, SLOTS
 from animatry.engine.backends.rollout import Array, Sizes, Workload, block_routine, spare_rows
-from animatry.engine.shape import Shape
+from animatry.engine.design import Design
 from animatry.lanes.cache import rebind, source_digest
 from animatry.lanes.vector import Instructions, Target
 
@@ -114,10 +114,10 @@ def _run_thread(
         )
 
 
-def thread_routine(shape: Shape, instructions: Instructions, scratch: int) -> Any:
+def thread_routine(design: Design, instructions: Instructions, scratch: int) -> Any:
     inline = instructions.target.inline
-    routine = inline(block_routine(shape, instructions, False, inline(lambda pointers: pointers)))
-    bound = {"run_blocks": routine, "offset": instructions.offset, "ROWS": shape.rows}
+    routine = inline(block_routine(design, instructions, False, inline(lambda pointers: pointers)))
+    bound = {"run_blocks": routine, "offset": instructions.offset, "ROWS": design.rows}
     key = f"{routine.__qualname__} {scratch}"
     return inline(rebind(_run_thread, key, SCRATCH=scratch, **bound))
 
@@ -133,7 +133,7 @@ def _kernel(owners: Any, starts: Any, integers: Any, reals: Any, written: Any, p
 
 
 @lru_cache(maxsize=64)
-def _compiled(shape: Shape, scratch: int) -> Any:
+def _compiled(design: Design, scratch: int) -> Any:
     from numba import cuda
     from numba.cuda.extending import intrinsic
 
@@ -141,7 +141,7 @@ def _compiled(shape: Shape, scratch: int) -> Any:
         return cuda.jit(function, device=True, inline="always")
 
     instructions = Instructions(np.float32, 1, Target("cuda", cuda.types, intrinsic, inline))
-    routine = thread_routine(shape, instructions, scratch)
+    routine = thread_routine(design, instructions, scratch)
     bound = {"run_thread": routine, "pointer": instructions.pointer, "cuda": cuda}
     # The card is in the name for the reason that a processor is: the cache may be shared.
     card = cuda.get_current_device().compute_capability
@@ -151,14 +151,14 @@ def _compiled(shape: Shape, scratch: int) -> Any:
     return cuda.jit(function, cache=True, lto=False)
 
 
-def scratch_for(workloads: Sequence[Workload], shape: Shape) -> int:
+def scratch_for(workloads: Sequence[Workload], design: Design) -> int:
     """A thread's memory, rounded up so that growing networks seldom need another kernel."""
     slots = [int(workload.plans[:, SLOTS].max()) for workload in workloads]
     spares = (
-        spare_rows(shape, Sizes(*workload.sizes.tolist()), own)
+        spare_rows(design, Sizes(*workload.sizes.tolist()), own)
         for workload, own in zip(workloads, slots, strict=True)
     )
-    require_room(needed := shape.rows + max(slots) + max(spares))
+    require_room(needed := design.rows + max(slots) + max(spares))
     return max(128, 1 << (needed - 1).bit_length())
 
 
@@ -188,8 +188,8 @@ def _driver() -> Any:
     return cuda
 
 
-def _on_gpu(workloads: Sequence[Workload], shape: Shape) -> None:
-    gpu, scratch = _driver(), scratch_for(workloads, shape)
+def _on_gpu(workloads: Sequence[Workload], design: Design) -> None:
+    gpu, scratch = _driver(), scratch_for(workloads, design)
     batch, size = pack(workloads)
     blocks = len(batch.owners)
     pooled = scratch * THREADS if scratch > MOST_LOCAL else 0  # by each block
@@ -197,7 +197,7 @@ def _on_gpu(workloads: Sequence[Workload], shape: Shape) -> None:
     written = gpu.device_array(size, np.float32)
     pool = gpu.device_array(max(1, at_once * pooled), np.float32)
     read = [gpu.to_device(array) for array in (batch.starts, batch.integers, batch.reals)]
-    launch = _compiled(shape, scratch)[max(at_once, LEAST_BLOCKS), THREADS]
+    launch = _compiled(design, scratch)[max(at_once, LEAST_BLOCKS), THREADS]
     for first in range(0, blocks, at_once):  # launches run in turn, so they can share the pool
         launch(gpu.to_device(batch.owners[first : first + at_once]), *read, written, pool)
     unpack(workloads, batch, written.copy_to_host())
@@ -208,28 +208,28 @@ class Queue:
 
     def __init__(self, run: Any = _on_gpu) -> None:
         self._run = run
-        self._waiting: dict[Shape, list[tuple[Workload, Future[None]]]] = {}
+        self._waiting: dict[Design, list[tuple[Workload, Future[None]]]] = {}
         self._listing, self._device = threading.Lock(), threading.Lock()
 
-    def launch(self, workload: Workload, shape: Shape) -> None:
+    def launch(self, workload: Workload, design: Design) -> None:
         ticket: Future[None] = Future()
         with self._listing:
-            self._waiting.setdefault(shape, []).append((workload, ticket))
+            self._waiting.setdefault(design, []).append((workload, ticket))
         # Waiting on the ticket as well frees a finished workload's thread while others launch.
         while not ticket.done():
             if self._device.acquire(timeout=0.005):
                 try:
                     if not ticket.done():
-                        self._serve(shape)
+                        self._serve(design)
                 finally:
                     self._device.release()
         ticket.result()
 
-    def _serve(self, shape: Shape) -> None:
+    def _serve(self, design: Design) -> None:
         with self._listing:
-            workloads, tickets = zip(*self._waiting.pop(shape), strict=True)
+            workloads, tickets = zip(*self._waiting.pop(design), strict=True)
         try:
-            self._run(workloads, shape)
+            self._run(workloads, design)
         except BaseException as error:
             for ticket in tickets:
                 ticket.set_exception(error)

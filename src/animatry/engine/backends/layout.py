@@ -9,7 +9,7 @@ import numpy as np
 
 from animatry.brains.network.anatomy import Packed
 from animatry.brains.network.merging import can_merge, merged_size
-from animatry.engine.shape import Needs, Shape
+from animatry.engine.design import Design, Needs
 from animatry.lanes.registers import AVX512, Registers
 
 # With AVX-512, by the bytes in a number. Each is one more compilation, so there are few. 112 is for
@@ -50,11 +50,11 @@ class Work(NamedTuple):
 
 
 def choose_layout(
-    work: Work, may_mix: bool = True, varied: Packed | None = None, shape: Shape | None = None
+    work: Work, may_mix: bool = True, varied: Packed | None = None, design: Design | None = None
 ) -> Layout:
     """The quickest layout. `varied` has the networks if their topologies differ.
 
-    Each layout of a `shape` is compiled apart. So a small call makes do with one that this process
+    Each layout of a `design` is compiled apart. So a small call makes do with one that this process
     has used, until the time lost in that way shows that such calls are common.
     """
 
@@ -65,7 +65,7 @@ def choose_layout(
         return rows * layout.width * work.dtype.itemsize <= _MOST_BYTES and can_merge(varied)
 
     quickest = next(filter(possible, _quickest_first(work)))
-    if shape is None or quickest in (used := _history(shape, work.dtype)).layouts:
+    if design is None or quickest in (used := _history(design, work.dtype)).layouts:
         return quickest
     for layout in _quickest_first(work):
         if layout in used.layouts and possible(layout):
@@ -85,7 +85,7 @@ class _History(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def _history(shape: Shape, dtype: np.dtype[Any]) -> _History:
+def _history(design: Design, dtype: np.dtype[Any]) -> _History:
     return _History(set(), defaultdict(float))
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from animatry.brains.network.update import update_for
 from animatry.brains.network.writes import FIRST_NEURON, ONE, PLAN_COLUMNS, SHIFT, SLOTS
-from animatry.engine.shape import Shape, Stages
+from animatry.engine.design import Design, Stages
 from animatry.lanes.cache import rebind
 from animatry.lanes.tails import SETTLE_EVERY
 from animatry.lanes.vector import Instructions
@@ -74,9 +74,9 @@ class Workload(NamedTuple):
     """(pairs, frames, numbers in a frame)"""
 
 
-def spare_rows(shape: Shape, sizes: Sizes, slots: int) -> int:
+def spare_rows(design: Design, sizes: Sizes, slots: int) -> int:
     """The scratch memory that a lane needs besides its table."""
-    return sizes.edges + sizes.delayed + (shape.clones > 1) * shape.clones * slots
+    return sizes.edges + sizes.delayed + (design.clones > 1) * design.clones * slots
 
 
 # Bound by `block_routine`.
@@ -216,27 +216,27 @@ def _run_blocks(arrays: Any, first: int, last: int, scratch: Any) -> None:
                 values[order[first_pair + lane] if ordered else first_pair + lane] = cells[lane]
 
 
-def block_routine(shape: Shape, instructions: Instructions, mixed: bool, to_pointers: Any) -> Any:
+def block_routine(design: Design, instructions: Instructions, mixed: bool, to_pointers: Any) -> Any:
     """`_run_blocks` for a task, a device, a precision and a width, yet to be compiled.
 
     `to_pointers` turns the tuples that it will be handed into tuples of pointers.
     """
     ports = "INPUTS", "FIRST_INPUT", "OUTPUTS", "FIRST_OUTPUT", "CLONE_ROW"
-    bound: dict[str, Any] = dict(zip(ports, shape.ports, strict=True))
-    for name, program, first in zip(Stages._fields, shape.programs, shape.constants, strict=True):
+    bound: dict[str, Any] = dict(zip(ports, design.ports, strict=True))
+    for name, program, first in zip(Stages._fields, design.programs, design.constants, strict=True):
         bound |= {name: instructions.program(program, genes_differ=mixed), name.upper(): first}
     return rebind(
         _run_blocks,
-        repr((shape, instructions, mixed)),
+        repr((design, instructions, mixed)),
         WIDTH=instructions.width,
-        ROWS=shape.rows,
-        TABLES=shape.tables,
-        FIRST_TABLE=shape.first_table,
-        LINES=shape.lines,
-        DONE_ROW=shape.done_row,
-        CLONES=shape.clones,
+        ROWS=design.rows,
+        TABLES=design.tables,
+        FIRST_TABLE=design.first_table,
+        LINES=design.lines,
+        DONE_ROW=design.done_row,
+        CLONES=design.clones,
         MIXED=mixed,
-        TRACED=shape.genes is not None,
+        TRACED=design.genes is not None,
         update=update_for(instructions, weights_differ=mixed),
         everywhere=instructions.everywhere,
         offset=instructions.offset,

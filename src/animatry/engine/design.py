@@ -18,7 +18,7 @@ class Stages(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Shape:
+class Design:
     """All of a task and a brain that is compiled. Those that differ only in numbers share it."""
 
     programs: Stages
