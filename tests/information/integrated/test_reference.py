@@ -10,6 +10,7 @@ from animatry import information
 
 FILE = Path(__file__).parents[1] / "reference" / "information.jsonl"
 CASES = [json.loads(line) for line in FILE.read_text("utf-8").splitlines()]
+OURS = {"phi_g_exact": "phi_g", "phi_wms": "whole_minus_sum"}  # where the file has other names
 
 
 def cases(*kinds):
@@ -36,7 +37,8 @@ def test_integration(case):
 
     for partition, values in zip(case["partitions"], case["values"], strict=True):
         for measure, value in values.items():
-            found = information.integration(data, measure, partition=partition, **settings)
+            ours = OURS.get(measure, measure)
+            found = information.integration(data, ours, partition=partition, **settings)
             if measure == "phi_g":  # PhiToolbox's solver can stop early.
                 assert found.value <= value + 1e-6
             else:
@@ -45,7 +47,8 @@ def test_integration(case):
             assert found.shrinkage == pytest.approx(case.get("shrinkage", 0), abs=1e-12)
 
     for least in case.get("minimum", ()):
-        found = information.integration(data, least["measure"], search=least["search"], **settings)
+        ours = OURS.get(least["measure"], least["measure"])
+        found = information.integration(data, ours, search=least["search"], **settings)
         assert found.value == pytest.approx(least["value"], abs=1e-5)
         if case["name"] != "ring_4":  # Its cuts tie.
             assert list(found.partition[1]) == least["side"]
