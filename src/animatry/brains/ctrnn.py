@@ -14,7 +14,9 @@ Range = tuple[float, float]
 
 
 class Ctrnn(Brain):
-    """τ·dy/dt = −y + Σ w·o + I, with o = σ(gain·(y + bias)), by Euler's steps from y = 0.
+    """A continuous-time recurrent neural network, whose neurons each have their own time constant.
+
+    τ·dy/dt = −y + Σ w·o + I, with o = σ(gain·(y + bias)), by Euler's steps from y = 0.
 
     The neurons are any sensors, then the interneurons, then a motor for each output. The outputs
     are the motors' o. Weights are indexed (to, from).
@@ -25,7 +27,7 @@ class Ctrnn(Brain):
     output_range: ClassVar[Range] = (0.0, 1.0)
 
     hidden: int = Field(3, ge=0, le=1000)
-    """Interneurons."""
+    """The number of interneurons, which are neither sensors nor motors."""
     wiring: Literal["full", "layered"] = "full"
     """With `full`, the interneurons and motors all feed each other, and all weigh the inputs. With
     `layered`, only interneurons weigh the inputs, and they feed each other and the motors."""

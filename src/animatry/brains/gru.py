@@ -12,7 +12,7 @@ from animatry.lanes.state import State
 
 
 class Gru(Brain):
-    """Units that learn when to keep what they hold, read out by a layer of tanh.
+    """Gated recurrent units, which evolve when to keep what they hold. A tanh layer reads them.
 
     The first axis of `w_in`, `w` and `bias` is the update gate z, the reset gate r and the
     candidate c: h becomes z·h + (1 − z)·tanh(w_in x + w (r·h) + bias).
@@ -24,7 +24,7 @@ class Gru(Brain):
     output_range: ClassVar[tuple[float, float]] = (-1.0, 1.0)
 
     hidden: int = Field(4, ge=1, le=1000)
-    """How many units."""
+    """The number of units."""
     weight_limit: float = Field(3.0, gt=0)
     """Weights and biases lie within this of 0."""
 

@@ -33,9 +33,9 @@ class Phasor(Brain):
     """For each thing that is sensed, the input that is its distance and the one that is its angle.
     Distances should be about 1 or less."""
     full_turn: float = Field(360.0, gt=0)
-    """What an angle of one whole turn reads."""
+    """The value of an input that stands for an angle of one whole turn."""
     hidden: int = Field(2, ge=1, le=1000)
-    """How many hidden neurons."""
+    """The number of hidden neurons."""
     least_adaptation: float = Field(0.0, ge=0, le=1)
     """The least share of its mean drive that a neuron subtracts. At 1 it answers only to change."""
 

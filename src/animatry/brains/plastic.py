@@ -11,7 +11,9 @@ from animatry.lanes.state import State
 
 
 class Plastic(Brain):
-    """Each weight changes by tanh(m/2)·η·(A·pre·post + B·pre + C·post + D) after each update.
+    """A network that learns during an episode, by a Hebbian rule whose coefficients evolve.
+
+    Each weight changes by tanh(m/2)·η·(A·pre·post + B·pre + C·post + D) after each update.
 
     A neuron's output is tanh(a/2), where a sums the inputs, a bias of 1 and the standard neurons,
     and m sums the modulatory ones. The neurons are one for each output, then the hidden ones, then
@@ -25,17 +27,18 @@ class Plastic(Brain):
     output_range: ClassVar[tuple[float, float]] = (-1.0, 1.0)
 
     hidden: int = Field(0, ge=0, le=1000)
-    """Standard neurons besides the outputs."""
+    """The number of standard neurons besides the outputs."""
     modulatory: int = Field(1, ge=0, le=1000)
-    """Neurons that gate learning. With none, learning is always on: the first factor is 1."""
+    """The number of modulatory neurons, which decide when the others learn. With none, learning is
+    always on, and the rule's first factor is 1."""
     sparse: bool = False
     """Whether the gene `linked` evolves, so that a connection may be absent and never learn."""
     updates: int = Field(1, ge=1, le=10)
-    """Updates in each step of the task."""
+    """How many times the network is updated in each step of the task."""
     weight_limit: float = Field(10.0, gt=0)
     """Weights stay within this of 0, at birth and as they learn."""
     rate_limit: float = Field(100.0, ge=0)
-    """η lies within this of 0. With 0, nothing is learnt."""
+    """The learning rate, η, lies within this of 0. With 0, nothing is learnt."""
 
     def genes(self, inputs: int, outputs: int) -> dict[str, Gene]:
         standard, limit = outputs + self.hidden, self.weight_limit

@@ -30,16 +30,19 @@ class Blocks(Task):
     fitness = "correct"
 
     task: int = Field(1, ge=1, le=4)
-    """The sizes to catch, and to avoid: 1 and 3; 1 and 2; 1, 4 and 2, 3; or 3, 6 and 4, 5."""
+    """Which of the paper's four tasks is set. Task 1 is to catch blocks of size 1 and avoid size 3.
+    Task 2 is to catch 1 and avoid 2. Task 3 is to catch 1 and 4, and avoid 2 and 3. Task 4 is to
+    catch 3 and 6, and avoid 4 and 5."""
     sensors: int = Field(2, ge=1, le=2)
-    """With 1, the right sensor stays off."""
+    """The number of sensors that work. With 1, the right sensor stays off."""
     motors: int = Field(2, ge=1, le=2)
-    """With 1, the animat cannot move left."""
+    """The number of motors that work. With 1, the animat cannot move left."""
     noise: float = Field(0.0, ge=0, le=1)
-    """The chance that a sensor's reading is flipped; the paper's is 0.01. With any, the number of
-    episodes is free: they go through the 128 trials in order, and any left over are a sample."""
+    """The chance that a sensor's reading is flipped. The paper's is 0.01. With any noise, you may
+    choose the number of episodes. They go through the 128 trials in order, and any that are left
+    over are a sample of the trials."""
     steps: int = Field(36, ge=1, le=10_000)
-    """The ticks for which a block falls."""
+    """The number of steps for which a block falls."""
 
     @property
     def cases(self) -> int | None:

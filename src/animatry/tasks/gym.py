@@ -24,15 +24,18 @@ class _Registration(NamedTuple):
 
 
 class Gym(ExternalTask):
-    """Any environment whose spaces have a fixed size. Outputs span a Box's bounds; among discrete
-    actions the greatest output wins. Scores: `reward` (summed) and `length`.
+    """Any Gymnasium environment whose observations and actions have a fixed size.
+
+    For continuous actions, the outputs span the bounds of the environment's Box. Among discrete
+    actions, the greatest output wins. The score `reward` is the episode's summed reward, and
+    `length` is its number of steps.
     """
 
     fitness = "reward"
     results_version = 2
 
     id: str = "CartPole-v1"
-    """As `gymnasium.make` takes it."""
+    """The environment's name, as `gymnasium.make` takes it."""
     options: dict[str, Any] = Field(default_factory=dict)
     """Further keywords for `gymnasium.make`."""
     steps: int = Field(10_000, ge=1, le=10_000_000)

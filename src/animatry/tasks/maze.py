@@ -66,13 +66,14 @@ class Maze(Task):
     fitness = "closeness"
 
     layout: Literal["medium", "hard"] = "hard"
-    """The paper's maze that gives the walls, the start and the goal, unless they are set."""
+    """Which of the paper's mazes gives the walls, the start and the goal, unless you set them."""
     walls: tuple[Wall, ...] | None = None
-    """Your own, each as x1, y1, x2, y2. The robot's radius is 8, and it sees for 100."""
+    """Walls of your own, each given by its ends as x1, y1, x2, y2. For scale, the robot's radius is
+    8, and it sees to a distance of 100."""
     start_at: Point | None = None
     """Where the robot starts."""
     start_heading: float = 0.0
-    """In degrees, from +x towards +y."""
+    """The robot's heading at the start, in degrees from +x towards +y."""
     goal: Point | None = None
     """Where the robot must go."""
     steps: int = Field(400, ge=1, le=1_000_000)

@@ -33,11 +33,11 @@ class Pole2d(Task):
     fitness = "balanced"
 
     steps: int = Field(5000, ge=1, le=10_000_000)
-    """Steps of 0.02 s for which to balance."""
+    """For how many steps the controller must balance. A step is 0.02 s."""
     start_radians: tuple[float, float] = (0.01, 0.01)
-    """The pole's first lean towards x and towards y."""
+    """How far the pole leans at the start, towards x and towards y, in radians."""
     fallen_degrees: float = Field(15.0, gt=0, le=90)
-    """The lean past which it has fallen."""
+    """The pole has fallen once it leans by more than this many degrees."""
 
     @property
     def cases(self) -> int:

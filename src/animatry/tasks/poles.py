@@ -35,24 +35,26 @@ GRID_POINTS = (0.05, 0.25, 0.5, 0.75, 0.95)
 
 
 class Poles(Task):
-    """An episode ends when the cart leaves the track or a pole falls: past 12° if it is alone,
-    36° if there are two.
+    """The controller pushes a cart to balance one or two poles on it. An episode ends when the cart
+    leaves the track or a pole falls, which is past 12° if it is alone, and past 36° if there are
+    two.
 
-    Scores: `balanced` (steps survived), `solved` (1 if that is all of them) and `damping`, Gruau's
-    fitness against jiggling, which is published for 1,000 steps.
+    The score `balanced` counts the steps survived, and `solved` is 1 if that is all of them.
+    `damping` is Gruau's fitness, which penalises jiggling, and is published for 1,000 steps.
     """
 
     outputs = ("force",)
     fitness = "balanced"
 
     poles: int = Field(2, ge=1, le=2)
-    """The first is 1 m long, the second 0.1 m."""
+    """The number of poles. The first is 1 m long, and the second 0.1 m."""
     velocities: bool = True
     """Whether velocities are sensed. Without them a controller needs memory."""
     steps: int = Field(100_000, ge=1, le=10_000_000)
-    """Steps of 0.02 s for which to balance."""
+    """For how many steps the controller must balance. A step is 0.02 s."""
     starts: Literal["fixed", "grid"] = "fixed"
-    """`fixed`: one start, at rest. `grid`: the 625 starts of the generalisation test."""
+    """With `fixed` there is one start, at rest. With `grid` there are the 625 starts of the usual
+    test of generalisation."""
     start_angle: float = Field(4.0, ge=-12, le=12)
     """The long pole's lean at the fixed start, in degrees. Stanley and Miikkulainen give 1."""
     least_force: float = Field(FULL_FORCE / 256, ge=0, le=FULL_FORCE)

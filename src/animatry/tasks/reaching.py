@@ -34,9 +34,15 @@ def supposing(s: State, **fields: Any) -> State:
 
 
 class Reaching(ReachingSettings):
-    """Scores: `hits` (steps on the target), `1_hit` and `5_hit` (at least 1 or 5 in a row),
-    `on_target` (share of steps), `travel` (px a step), `turns`, `stick`, `squared_distance` (px²)
-    and `lead`. Factors: the paper's D, N, C, E, R and T.
+    """An arm with two joints must hit a moving target that it senses late. It can pick up a stick
+    to reach further. Lengths are in pixels (px), and an episode is called an attempt.
+
+    The score `hits` counts the steps on the target, and `on_target` is their share of the steps.
+    `1_hit` and `5_hit` say whether there were at least 1 or 5 hits in a row. The other scores are
+    `travel` (px a step), `turns`, `stick`, `squared_distance` (px²) and `lead`.
+
+    The factors are the paper's. D rewards nearness to the target, N few turns, C many hits, E
+    little travel, R five hits in a row, and T holding the stick.
     """
 
     inputs = (

@@ -44,67 +44,79 @@ class ReachingSettings(Task):
     assumed_if_absent = FIRST_GEOMETRY
 
     steps: int = Field(5000, ge=1, le=2**24)
-    """Steps in an attempt, lead-in included."""
+    """The number of steps in an attempt, including the lead-in."""
     lead_in: int = Field(500, ge=0)
-    """The first steps, in which only the target moves. They are not scored."""
+    """For this many steps at the start, only the target moves. They are not scored."""
     delay: int = Field(500, ge=0)
-    """The age, in steps, of the sensed position."""
+    """The arm senses where the target was this many steps ago."""
 
     upper_arm: float = Field(80.0, gt=0)
-    """Length in px."""
+    """The length of the upper arm, in px."""
     forearm: float = Field(100.0, gt=0)
-    """Length in px."""
+    """The length of the forearm, in px."""
     stick: float = Field(80.0, ge=0)
-    """The px that the stick adds to the forearm. Its tip is then the hand."""
+    """The length that the stick adds to the forearm, in px. Once it is held, its tip is the
+    hand."""
     facing: float = Field(90.0, ge=-180, le=180)
-    """The middle of the shoulder's range and of the handle's bearings, in degrees from +x."""
+    """The direction in which the arm faces, in degrees from +x. It is the middle of the shoulder's
+    range, and of the directions in which the stick's handle can lie."""
     joint_limit: float = Field(180.0, gt=0, le=180)
-    """Degrees either way, for the elbow and, unless it has its own limit, the shoulder."""
+    """How many degrees the elbow can turn either way. It is also the shoulder's limit, if
+    `shoulder_limit` is `same`."""
     shoulder_limit: float | Literal["same"] = 150.0
-    """Degrees either way from `facing`, up to 180, or the `same` as `joint_limit`."""
+    """How many degrees the shoulder can turn either way from `facing`, up to 180. With `same`, it
+    is `joint_limit`."""
     start_spread: float = Field(0.5, ge=0, le=1)
-    """The first pose is uniform within this share of the limits. At 0 the arm starts straight."""
+    """Each joint starts at a random angle within this share of its limits. With 0, the arm starts
+    straight."""
     joint_speed: float = Field(1.5, gt=0)
-    """The most degrees in a step, at an output of 0 or 1. An output of 0.5 is rest."""
+    """The most degrees that a joint turns in a step, which it does at an output of 0 or 1. At an
+    output of 0.5 it rests."""
 
     handle_distance: Span = (50.0, 180.0)
-    """The range of the handle's distance from the shoulder, in px."""
+    """The least and the greatest distance of the stick's handle from the shoulder, in px."""
     handle_bearing: float = Field(90.0, ge=0, le=180)
-    """The handle's greatest bearing either way from `facing`, in degrees."""
+    """The handle lies up to this many degrees to either side of `facing`."""
     hit_radius: float = Field(15.0, gt=0)
-    """How near the true target the hand must be, in px."""
+    """How near the true target the hand must be to hit it, in px."""
     pickup_radius: float = Field(15.0, ge=0)
-    """How near the handle the hand must be, in px."""
+    """How near the handle the hand must be to pick up the stick, in px."""
     hits_need_stick: bool = False
     """Whether only the stick's tip can hit, and never the bare hand."""
 
     target_speed: float = Field(0.08, ge=0)
-    """In px a step."""
+    """The target's speed, in px a step."""
     speed_factor: Span = (1.0, 1.0)
-    """The range from which each attempt draws a multiple of `target_speed`."""
+    """Each attempt multiplies `target_speed` by a number that is drawn from this range."""
     speed_along: Literal["axes", "path"] = "axes"
-    """Whether that is along the path, or along the faster axis, which makes diagonals quicker."""
+    """How that speed is measured: along the target's `path`, or along the faster of the two `axes`,
+    which makes diagonal targets quicker."""
     start_x: Span = (100.0, 200.0)
-    """How far left or right of the shoulder an upper target starts, in px."""
+    """A target starts in one of four regions, two upper and two lower. This is the range of an
+    upper target's distance to the left or right of the shoulder, in px."""
     start_y: Span = (150.0, 350.0)
-    """How far above the shoulder an upper target starts, in px."""
+    """The range of an upper target's first height above the shoulder, in px."""
     lower_x: Span | Literal["mirrored"] = (75.0, 350.0)
-    """How far left or right a lower target starts, in px. `mirrored` is as `start_x`."""
+    """The range of a lower target's first distance to the left or right, in px. With `mirrored`, it
+    is `start_x`."""
     lower_y: Span | Literal["mirrored"] = (-50.0, 30.0)
-    """How far above the shoulder a lower target starts, in px. `mirrored` is `start_y` below it."""
+    """The range of a lower target's first height above the shoulder, in px. With `mirrored`, it is
+    as far below the shoulder as `start_y` is above."""
     headings: tuple[float, float, float, float] = (0.0, 45.0, 135.0, 180.0)
-    """The target's direction from the upper left, lower left, lower right and upper right."""
+    """The direction in which the target moves, in degrees, if it starts in the upper left, the
+    lower left, the lower right and the upper right."""
     heading_spread: float = Field(0.0, ge=0, le=180)
     """Each attempt's heading is turned by up to this many degrees either way."""
     path: Literal["straight", "curved", "bouncing"] = "straight"
-    """A curved path bends toward the shoulder's side. A bouncing one stays within a square."""
+    """The shape of the target's path. A `curved` one bends toward the shoulder's side, and a
+    `bouncing` one stays within a square."""
     curve_radius: float = Field(150.0, gt=0)
-    """Of a curved path, in px."""
+    """The radius of a curved path, in px."""
     bounce_at: float = Field(200.0, gt=0)
-    """Half the side of a bouncing path's square, in px."""
+    """Half the side of the square within which a bouncing path stays, in px."""
 
     sensor_noise: float = Field(0.0, ge=0)
-    """Standard deviation of the sensed position along each axis, in px."""
+    """The standard deviation of the noise in the sensed position, along each axis, in px."""
     occlusion: float = Field(0.0, ge=0)
     """The target's distance and angle read 0 while the hand is within this many px of it."""
     angles: Literal["relative", "absolute"] = "absolute"
@@ -112,20 +124,27 @@ class ReachingSettings(Task):
     angle_range: Literal["signed", "positive"] = "signed"
     """Whether those angles run from −180° to 180°, or from 0° to 360°."""
     joint_readings: tuple[float, float] = (0.0, 0.0)
-    """What θ1 and θ2 read in the middle of their ranges, in degrees."""
+    """What the sensors of the shoulder and the elbow, θ1 and θ2, read in the middle of their
+    ranges, in degrees."""
     angle_scale: float = Field(1.0, gt=0)
-    """The angle, in degrees, that reads as 1."""
+    """Angles are divided by this many degrees to give the inputs."""
     distance_scale: float = Field(256.0, gt=0)
-    """The distance, in px, that reads as 1. The handle's inputs are 0 once it is held."""
+    """Distances are divided by this many px to give the inputs. The handle's inputs are 0 once it
+    is held."""
 
     jump_is_travel: bool = False
-    """Whether the hand's jump to the stick's tip counts as travel."""
+    """When the stick is picked up, the hand jumps to its tip. This says whether that jump counts as
+    travel."""
     distance_factor: Literal["mean-square", "as-printed"] = "mean-square"
-    """D is 1 − mean(d²)/512², as the text says. As printed it is all but 1 for everyone."""
+    """How the factor D is computed from the distance d to the target. With `mean-square` it is 1 −
+    mean(d²)/512², as the paper's text says. With `as-printed` it follows the paper's printed
+    formula, and is nearly 1 for every arm."""
     energy_factor: Literal["normalised", "pixels"] = "normalised"
-    """E is 1 − travel a step, as a share of the most possible, or in px. It is floored at 0."""
+    """The factor E is 1 minus the hand's travel in a step, and is never below 0. With `normalised`,
+    that travel is a share of the most that is possible. With `pixels`, it is in px."""
     energy_strength: float = Field(1.0, ge=0)
-    """Multiplies the travel in E. With `pixels`, 0 to 1 runs from no cost to raw pixels."""
+    """How costly travel is. The travel in E is multiplied by this. With `pixels`, values from 0 to
+    1 run from no cost to the cost in raw pixels."""
     near_radius: float = Field(80.0, gt=0)
     """Lead is measured while the hand is within this many px of the sensed position."""
 

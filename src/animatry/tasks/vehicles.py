@@ -29,9 +29,12 @@ SUN = np.array([-0.55, 0.6, 1.0]) / math.hypot(0.55, 0.6, 1.0)
 
 
 class Vehicle(Task):
-    """Episodes start left and right of the lamp, in turn. Scores: `mse` (m² from the ideal vehicle
-    at the same step), `roughness` (mean squared change of the outputs in a step), and `nearest`
-    and `final` distance to the lamp (m).
+    """A two-wheeled robot with two light sensors must drive as one of Braitenberg's ideal vehicles
+    would. Episodes start to the left and to the right of the lamp, in turn.
+
+    The score `mse` is the mean squared distance from the ideal vehicle at the same step, in m².
+    `roughness` is the mean squared change of the outputs in a step. `nearest` and `final` are the
+    least and the last distance to the lamp, in m.
     """
 
     inputs = ("left light", "right light")
@@ -40,26 +43,28 @@ class Vehicle(Task):
     fitness = "-mse"
 
     type: Literal["2A", "2B", "3A", "3B"] = "2B"
-    """The ideal vehicle: fear, aggression, love or exploration."""
+    """Which ideal vehicle is to be copied. 2A shows fear, 2B aggression, 3A love and 3B
+    exploration."""
     steps: int = Field(200, ge=1, le=100_000)
-    """Movements in an episode."""
+    """The number of movements in an episode."""
     step_time: float = Field(0.032, gt=0)
-    """The length of a movement, in seconds."""
+    """How long a movement lasts, in seconds."""
     start_x: float = Field(0.2, ge=0, le=WALL - BODY_RADIUS)
     """How far left or right of the centre the robot starts, in metres."""
     start_y: float = Field(-0.65, ge=BODY_RADIUS - WALL, le=WALL - BODY_RADIUS)
-    """In metres. The lamp is at (0, 0.1)."""
+    """The y at which the robot starts, in metres. The lamp is at (0, 0.1)."""
     start_heading: float = 90.0
-    """Of the left start, in degrees from +x. The right start mirrors it."""
+    """The robot's heading at the left start, in degrees from +x. The right start mirrors it."""
     lamp: float = Field(1.0, ge=0)
     """The lamp's intensity."""
     ambient: float = Field(1.0, ge=0)
-    """Light that reaches a sensor from everywhere. 4 saturates it."""
+    """The intensity of the light that reaches a sensor from everywhere. At 4, it saturates the
+    sensor."""
     sun: float = Field(0.0, ge=0)
-    """A distant light from one side. Webots' usual background has 2.7."""
+    """The intensity of a distant light from one side. In Webots' usual background it is 2.7."""
     input_scale: float = Field(1 / TEXTBOOK_DIVISOR, gt=0)
-    """Multiplies a reading, which is from 0 to 1024, to give the controller's input. The default
-    is the scale of the textbook's controller."""
+    """A sensor's reading, which is from 0 to 1024, is multiplied by this to give the controller's
+    input. The default is the scale of the textbook's controller."""
     output_scale: float = Field(TOP_SPEED, gt=0, le=TOP_SPEED)
     """A wheel's speed at an output of 1, in rad/s."""
 

@@ -10,10 +10,12 @@ from animatry.engine import Scores, State, Task
 
 
 class Xor(Task):
-    """An episode is one of the four patterns, shown to a fresh controller.
+    """The controller must give the exclusive or (XOR) of its two inputs. An episode is one of the
+    four patterns, shown to a fresh controller.
 
-    Scores: `error` (the output's distance from the answer) and `correct` (1 if it is on the right
-    side of ½). The factor `closeness` is Stanley and Miikkulainen's (4 − summed error)².
+    The score `error` is the output's distance from the answer, and `correct` is 1 if the output is
+    on the right side of ½. The factor `closeness` is Stanley and Miikkulainen's (4 − summed
+    error)².
     """
 
     inputs = ("a", "b")
@@ -22,7 +24,7 @@ class Xor(Task):
     fitness = "closeness"
 
     steps: int = Field(1, ge=1, le=1000)
-    """Updates for which a pattern is shown. The last one's output is the answer."""
+    """For how many updates a pattern is shown. The output of the last one is the answer."""
 
     @property
     def cases(self) -> int:
