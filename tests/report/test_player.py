@@ -225,6 +225,7 @@ def test_on_a_phone_long_names_stay_whole_apart_and_text(reader, inputs):
     seen, page = reader.open(Staged(film, tasks), width=390), reader.page
     assert seen["sides"][0]["scores"] == f"In this episode: {HOSTILE} 1."
     assert '("<img src=x>" against "&amp;")' in seen["match"]
+    assert next(iter(tasks)) in reader.side(0).locator(".player-title:visible").inner_text()
     page.evaluate("""() => {
         window.written = [];
         CanvasRenderingContext2D.prototype.fillText = function (text, x, y, room) {
@@ -270,7 +271,7 @@ def test_a_large_sweep_gives_up_runs_and_generations_before_conditions(monkeypat
     assert np.ptp(reels["condition"].value_counts()) == 1
     assert data["left_out"] == (
         f"The player holds 44 of the 132 runs, and {len(reels)} of the 176 controllers that were "
-        "filmed in those runs."
+        "filmed in its runs."
     )
 
 

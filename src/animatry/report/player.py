@@ -159,7 +159,7 @@ def _left_out(runs: list[_Run], filmed: dict[tuple[str, int], int], reels: int) 
     counts = {
         "conditions": (len({name for name, _ in filmed}), len({run.condition for run in runs})),
         "runs": (len(filmed), len(runs)),
-        "controllers that were filmed in those runs": (reels, sum(filmed.values())),
+        "controllers that were filmed in its runs": (reels, sum(filmed.values())),
     }
     parts = [f"{n:,} of the {total:,} {what}" for what, (n, total) in counts.items() if n < total]
     return f"The player holds {', and '.join(parts)}." if parts else ""

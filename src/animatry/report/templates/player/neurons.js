@@ -14,7 +14,8 @@ function drawNeurons(canvas, width, drawing, { activity }, frame) {
   const room = (column, share) => roomFor(pen, ["-0.000", ...column.map((n) => drawing.names[n])], share);
   const [left, right] = [room(inputs, 0.33), room(outputs, 0.24)];
   const [across, down] = [width - left - right - 28, SCREEN_HEIGHT - 24];
-  const circles = drawing.circles.map(([x, y, radius]) => [left + 14 + across * x, 12 + down * (1 - y), 1.15 * down * radius]);
+  const placed = ([x, y, radius]) => [left + 14 + across * x, 12 + down * (1 - y), 1.15 * down * radius];
+  const circles = drawing.circles.map(placed);
 
   for (const link of drawing.links) drawLink(pen, drawing, circles, link);
   circles.forEach(([x, y, radius], n) => {
@@ -24,13 +25,15 @@ function drawNeurons(canvas, width, drawing, { activity }, frame) {
     disc(pen, [x, y], 0.8 * radius, "#fff");
     disc(pen, [x, y], 0.82 * radius * Math.sqrt(full), value < 0 ? "#555" : colour);
   });
-  for (const [column, space, x, side] of [[inputs, left, left + 1, "right"], [outputs, right, width - right - 1, "left"]]) {
+  const nameColumn = (column, x, side, space) => {
+    const numbered = column.length <= MOST_NUMBERED;
     for (const n of column.filter((n) => drawing.names[n])) {
-      const lines = [drawing.names[n]];
-      if (column.length <= MOST_NUMBERED) lines.push(activity.text(frame, n));
-      lines.forEach((line, i) => write(pen, line, x, circles[n][1] + 12 * (i - (lines.length - 1) / 2), side, space));
+      write(pen, drawing.names[n], x, circles[n][1] - (numbered ? 6 : 0), side, space);
+      if (numbered) write(pen, activity.text(frame, n), x, circles[n][1] + 6, side, space);
     }
-  }
+  };
+  nameColumn(inputs, left + 1, "right", left);
+  nameColumn(outputs, width - right - 1, "left", right);
   nameUnits(pen, drawing.names, circles, having("hidden"));
   write(pen, drawing.note, width / 2, SCREEN_HEIGHT + LINE_HEIGHT / 2, "center");
 }
@@ -40,8 +43,8 @@ function drawLink(pen, { inputs, links }, circles, [source, target, strength, de
   const [[x, y, radius], [toX, toY, toRadius]] = [circles[source], circles[target]];
   const [dx, dy, bend] = [toX - x, toY - y, source < inputs ? 0.1 : 0.4];
   const arc = (t) => [x + t * (dx + bend * (1 - t) * dy), y + t * (dy - bend * (1 - t) * dx)];
-  const loop = (t) => [x + 0.8 * radius * Math.sin(2 * Math.PI * t), y + radius * (0.8 * Math.cos(2 * Math.PI * t) - 1.5)];
-  const path = source === target ? loop : arc;
+  const around = (angle) => [x + 0.8 * radius * Math.sin(angle), y + radius * (0.8 * Math.cos(angle) - 1.5)];
+  const path = source === target ? (t) => around(2 * Math.PI * t) : arc;
   const crowded = links.length > MOST_ARROWS;
   const colour = (strength < 0 ? "#0072B2" : "#333333") + (crowded ? "30" : "99");
   stroke(pen, upTo(13).map((i) => path(i / 12)), colour, 0.4 + 1.5 * Math.abs(strength));
@@ -63,7 +66,8 @@ function nameUnits(pen, names, circles, units) {
   const taken = circles.map(([x, y, radius]) => [x, y, radius, radius]);
   for (const n of units.filter((n) => names[n])) {
     const [x, y, half] = [circles[n][0], circles[n][1] + circles[n][2] + 7, widthOf(pen, names[n]) / 2];
-    if (taken.some(([atX, atY, wide, tall]) => Math.abs(atX - x) < wide + half && Math.abs(atY - y) < tall + 6)) continue;
+    const covers = ([atX, atY, wide, tall]) => Math.abs(atX - x) < wide + half && Math.abs(atY - y) < tall + 6;
+    if (taken.some(covers)) continue;
     taken.push([x, y, half + 2, 6]);
     write(pen, names[n], x, y, "center");
   }

@@ -40,7 +40,10 @@ function write(pen, text, x, y, textAlign, room = pen.width) {
 const widthOf = (pen, text) => pen.measureText(text).width;
 
 // The room that these names need, up to a share of the canvas.
-const roomFor = (pen, names, share) => Math.min(Math.max(...names.map((name) => widthOf(pen, name ?? ""))), share * pen.width);
+function roomFor(pen, names, share) {
+  const widest = Math.max(...names.filter(Boolean).map((name) => widthOf(pen, name)));
+  return clamp(widest, 0, share * pen.width);
+}
 
 // A canvas with a pixel for each cell, whose colour is four bytes read as one number.
 function cells(across, down, colourAt) {

@@ -2,7 +2,8 @@
 
 const TICKS_A_SECOND = 25;
 const [FEWEST_SECONDS, MOST_SECONDS] = [3, 12]; // for which an episode plays
-const PRINTED_WIDTH = 320;
+const PRINTED_WIDTH = 320; // of a screen that has half of the paper
+const SWITCHES = ["compare", "neurons"];
 
 const section = document.getElementById("replay");
 const control = (name) => section.querySelector(`.player-bar [name=${name}]`);
@@ -17,7 +18,7 @@ const state = history.state?.player ?? {
   neurons: false,
 };
 const sides = [...section.querySelectorAll(".player-side")].map(
-  (root, i) => new Side(root, (reel) => change({ choices: state.choices.map((old, j) => (j === i ? choiceOf(reel) : old)) })),
+  (root, i) => new Side(root, (reel) => change({ choices: state.choices.with(i, choiceOf(reel)) })),
 );
 // The position may lie past the last step, where it stays at the end of whichever film is chosen.
 const clock = { position: Infinity, lastStep: 0, timer: null, inView: true };
@@ -38,10 +39,9 @@ async function change(changes) {
   sides[1].root.hidden = !state.compare;
   shown.forEach((side, i) => side.show(chosen[i], films[i], state.neurons));
   offer(control("episode"), upTo(episodes).map((i) => [i, i]), episode);
-  for (const name of ["compare", "neurons"]) control(name).checked = state[name];
+  for (const name of SWITCHES) control(name).checked = state[name];
   section.querySelector(".player-key").replaceChildren(...keyOf(films));
-  const [match, words] = [section.querySelector(".player-match"), state.compare ? matchOf(...chosen, episode) : ""];
-  if (match.textContent !== words) match.textContent = words; // or a screen reader would repeat it
+  announce(state.compare ? matchOf(...chosen, episode) : "");
   control("step").max = clock.lastStep = Math.max(...films.map((film) => film.lastStep));
   draw();
   section.setAttribute("aria-busy", false);
@@ -49,6 +49,12 @@ async function change(changes) {
 }
 
 const remember = () => history.replaceState({ ...history.state, player: state }, "");
+
+// A screen reader speaks whatever is written here, so the same words are not written again.
+function announce(words) {
+  const status = section.querySelector(".player-match");
+  if (status.textContent !== words) status.textContent = words;
+}
 
 function keyOf(films) {
   const keys = new Map(films.flatMap((film) => film.picture?.keys ?? []).map((key) => [`${key}`, key]));
@@ -96,7 +102,7 @@ control("step").oninput = ({ target }) => {
   draw();
 };
 control("episode").onchange = ({ target }) => change({ episode: Number(target.value) });
-for (const name of ["compare", "neurons"]) control(name).onchange = ({ target }) => change({ [name]: target.checked });
+for (const name of SWITCHES) control(name).onchange = ({ target }) => change({ [name]: target.checked });
 
 // The end of an episode makes the best still, since its trails are whole.
 addEventListener("beforeprint", () => {

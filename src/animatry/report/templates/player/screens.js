@@ -33,7 +33,8 @@ function drawGrid(pen, grid, frame, at) {
   const { levels, palette, x, y } = grid;
   const [, across, down] = levels.shape;
   const colours = new Uint32Array(palette.levels.buffer);
-  if (!levels.still || !grid.sheet) grid.sheet = cells(across, down, (i, j) => colours[levels.level(frame, i * down + j)]);
+  const colourAt = (i, j) => colours[levels.level(frame, i * down + j)];
+  if (!levels.still || !grid.sheet) grid.sheet = cells(across, down, colourAt);
   paste(pen, grid.sheet, at(x[0], y[0]), at(x[1], y[1]));
 }
 
@@ -42,7 +43,8 @@ function drawItems(pen, { kind, points, size, shown, colours }, frame, at, scale
   for (let item = 0; item < items; item++) {
     const corner = (when, c) => at(...[0, 1].map((z) => points.value(when, 2 * (item * corners + c) + z)));
     const [colour, reach] = [colours[item % colours.length], scale * size.value(frame, item)];
-    if (kind === "trail") stroke(pen, upTo(frame + 1).map((i) => (shown.level(i, item) ? corner(i, 0) : null)), colour, reach);
+    const passed = (when) => (shown.level(when, item) ? corner(when, 0) : null);
+    if (kind === "trail") stroke(pen, upTo(frame + 1).map(passed), colour, reach);
     if (!shown.level(frame, item)) continue;
     if (kind === "line") stroke(pen, upTo(corners).map((c) => corner(frame, c)), colour, reach);
     if (kind === "disc") disc(pen, corner(frame, 0), reach, colour);

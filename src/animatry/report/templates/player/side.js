@@ -1,5 +1,7 @@
 // One controller's half of the player: its menus, its screens and its caption.
 
+const LETTERS_IN_A_MENU = 26; // on a phone. Longer names are also written out below it
+
 const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 
 // Each choice is a value and its text.
@@ -8,8 +10,9 @@ function offer(menu, choices, chosen) {
 }
 
 const runName = ({ run, standing }) => (standing ? `${run} (${standing})` : `${run}`);
+const compact = new Intl.NumberFormat("en", { notation: "compact" });
 const stopName = ({ champion, generation }) =>
-  champion ? "★" : generation.toLocaleString("en", { notation: generation < 1e4 ? "standard" : "compact", useGrouping: false });
+  champion ? "★" : generation < 1e4 ? generation : compact.format(generation);
 
 class Side {
   // `onChoice` is given the reel that the reader asks for.
@@ -44,6 +47,7 @@ class Side {
     const title = `${reel.condition}, run ${runName(reel)}`;
     const reduced = film.reduced ? " The film has lost some frames or detail, to keep the page small." : "";
     this.part("title").textContent = title;
+    this.part("title").classList.toggle("long", names.some((name) => name.length > LETTERS_IN_A_MENU));
     this.part("role").textContent = reel.role;
     this.part("scores").textContent = `In this episode: ${film.scores}.${reduced}`;
     this.part("scene").setAttribute("aria-label", `The episode of ${title}. ${reel.role}`);
