@@ -28,7 +28,7 @@ SAME = "Both are in the same episode"
 def results(tmp_path_factory):
     """Two conditions of one task, with one of another task between them."""
     project = make_project(tmp_path_factory.mktemp("player"))
-    project.write_text(project.read_text() + "lazy = { task.wind = 0.1, optimiser.population = 8 }")
+    project.write_text(project.read_text() + "lazy = { task.wind = 0.1, episodes = 4 }")
     edit(project, "runs = 2", "runs = 3")
     return run(project, project.parent / "out", {"measures": []})
 

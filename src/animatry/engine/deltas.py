@@ -14,7 +14,10 @@ from animatry import memory
 def is_still(frames: NDArray[Any]) -> bool:
     """Whether every frame has the bits of the first."""
     bits = _bits(frames)
-    return not bits.strides[0] or all(np.array_equal(frame, bits[0]) for frame in bits[:0:-1])
+    if not bits.strides[0]:
+        return True
+    # Most things that move end elsewhere, which spares a look at the other frames.
+    return bool((bits[-1:] == bits[:1]).all() and (bits == bits[:1]).all())
 
 
 def once_if_still(frames: NDArray[Any]) -> NDArray[Any]:
