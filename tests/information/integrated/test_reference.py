@@ -10,7 +10,7 @@ from animatry import information
 
 FILE = Path(__file__).parents[1] / "reference" / "information.jsonl"
 CASES = [json.loads(line) for line in FILE.read_text("utf-8").splitlines()]
-OURS = {"phi_g_exact": "phi_g", "phi_wms": "whole_minus_sum"}  # where the file has other names
+OURS = {"phi_g_exact": "phi_g"}  # The file names the converged value apart.
 
 
 def cases(*kinds):
