@@ -103,3 +103,10 @@ def test_a_short_terminal_says_what_it_leaves_out(watched):
     assert len(lines) == 6
     assert lines[-1] == "and 6 more conditions"
     assert re.fullmatch(r"Best fitness: (population=\d+: [\d.]+; ){8}and 2 more", str(curves))
+
+
+def test_a_long_name_is_never_cropped_to_read_as_another(watched):
+    names = [f"recurrent, with a delay of {delay}" for delay in (2, 20)]
+    _, curves = watched(generations=2, conditions={name: {} for name in names})
+    assert [row.split("  ")[0] for row in drawn(curves, width=80)[1:]] == names
+    assert "20" in " ".join(drawn(curves, width=60)).split()

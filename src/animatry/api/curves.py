@@ -4,17 +4,21 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.table import Table
 from rich.text import Text
 
 from animatry.engine.fitness import Floats
 from animatry.engine.scores import defined_mean
+from animatry.experiment.execution.curve import POINTS
 from animatry.experiment.execution.run import Run
-from animatry.formatting import brief
+from animatry.formatting import brief, spread
 
 _HEIGHTS, _ASCII_HEIGHTS = "▁▂▃▄▅▆▇█", "_.-=+*#@"
 _MOST_LOGGED = 8
+_FEWEST_POINTS = 16
+_NUMBERS_WIDTH = 34  # of the last three columns, and the gaps between all five
 _SPARE_LINES = 4  # of the terminal, for the bar, the heading and what is left out
 
 
@@ -66,12 +70,15 @@ class Curves:
         room = len(rows) if console.is_jupyter else max(1, options.size.height - _SPARE_LINES)
         chosen = sorted(sorted(range(len(rows)), key=lambda i: not rows[i].busy)[:room])
         heights = _ASCII_HEIGHTS if options.ascii_only else _HEIGHTS
+        # A cropped name may read as another, so the curves give way first and then names wrap.
+        spare = options.max_width - _NUMBERS_WIDTH
+        points = max(_FEWEST_POINTS, spare - max(cell_len(row.name) for row in rows))
         table = Table(box=None, pad_edge=False, header_style="dim")
-        table.add_column("condition", overflow="crop", max_width=max(10, options.max_width - 62))
-        table.add_column("best fitness by generation", style="blue")
+        table.add_column("condition", overflow="fold", max_width=max(10, spare - points))
+        table.add_column("best fitness", style="blue")
         for heading in "first", "latest", "runs":
             table.add_column(heading, justify="right")
-        for column in table.columns:
+        for column in table.columns[1:]:
             column.no_wrap = True
         on_scale = {
             scale: np.concatenate([row.known for row in rows if row.scale == scale])
@@ -79,7 +86,9 @@ class Curves:
         }
         for row in (rows[i] for i in chosen):
             alike = on_scale[row.scale]
-            line = _sparkline(row.fitness, alike.min(), alike.max(), heights)
+            line = _sparkline(
+                row.fitness[spread(POINTS, points)], alike.min(), alike.max(), heights
+            )
             table.add_row(Text(row.name), line, brief(row.known[0]), brief(row.known[-1]), row.done)
         yield table
         if len(rows) > room:

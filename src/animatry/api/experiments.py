@@ -66,11 +66,14 @@ class _Undertaking:
             each.twin = twin if twin and each.evolves_as(twin) else None
 
     def conclude(self) -> None:
-        from animatry.experiment.store.tables import publish  # pandas is slow to import
+        from animatry.api.reports import remove_partial_page  # pandas is slow to import
+        from animatry.experiment.store.tables import publish
 
         with exclusive(self.folder):
             self.ended = all(each.failed or each.complete for each in self.runs)
             self.published = self.ended and publish(self.folder)
+            if self.published:
+                remove_partial_page(self.folder)
 
 
 def run(

@@ -16,7 +16,9 @@ from animatry.experiment.store.locks import exclusive
 from animatry.experiment.store.manifest import MANIFEST, Manifest
 from animatry.experiment.store.results import Results, labels_for
 from animatry.experiment.store.tables import NAMES, rewrite_tables
-from animatry.storage import Location
+from animatry.storage import Location, write_text
+
+PARTIAL_PAGE = "report-partial.html"
 
 
 def load(
@@ -65,16 +67,46 @@ def _opened(folder: Location | Sequence[Location] | Mapping[str, Location]) -> R
 
 
 def write_report(folder: Location) -> list[Path]:
-    """Rebuild the tables, figures and page of an experiment's folder, or of each inside it."""
+    """Rebuild the tables, figures and page of an experiment's folder, or of each inside it.
+
+    An experiment that is still running, was stopped or is being extended gets only
+    report-partial.html, which shows how far it is. That takes no lock and changes no other file.
+    Returns the page of each experiment.
+    """
     folder = Path(folder)
     inside = [] if (folder / MANIFEST).exists() else sorted(folder.glob(f"*/{MANIFEST}"))
-    pages = []
-    for results in [load(path.parent) for path in inside] or [load(folder)]:
-        with exclusive(results.folder):
-            rewrite_tables(results.folder)
-            pages.append(write_page(results.folder))
-    write_index(folder if inside else folder.resolve().parent)
+    every = [load(path.parent) for path in inside] or [load(folder)]
+    pages = [_write_partial_page(results) or _rebuild(results.folder) for results in every]
+    if any(page.name != PARTIAL_PAGE for page in pages):
+        write_index(folder if inside else folder.resolve().parent)
     return pages
+
+
+def _in_progress(results: Results) -> bool:
+    return not results.finished or results.extension is not None
+
+
+def _write_partial_page(results: Results) -> Path | None:
+    """Gives None if the experiment has finished, even if it did so in the meantime."""
+    if not _in_progress(results):
+        return None
+    from animatry.report.in_progress import partial_page  # Matplotlib is slow to import
+
+    path, extension = results.folder / PARTIAL_PAGE, results.extension
+    write_text(path, partial_page(extension or results, extends=extension is not None))
+    # A run deletes this page once it has finished, which may have been before the page was there.
+    return path if _in_progress(load(results.folder)) else None
+
+
+def _rebuild(folder: Path) -> Path:
+    with exclusive(folder):
+        remove_partial_page(folder)
+        rewrite_tables(folder)
+        return write_page(folder)
+
+
+def remove_partial_page(folder: Path) -> None:
+    (folder / PARTIAL_PAGE).unlink(missing_ok=True)
 
 
 def write_page(folder: Path) -> Path:

@@ -78,11 +78,14 @@ def run(
 
 
 def report(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
-    """Rebuild the figures, verdicts and pages of a results folder."""
-    from animatry.api.reports import write_report
+    """Rebuild the figures, verdicts and pages of a results folder, or show how far it has got."""
+    from animatry.api.reports import PARTIAL_PAGE, write_report
 
     for page in write_report(folder):
-        _announce(page.parent)
+        if page.name == PARTIAL_PAGE:
+            echo(f"Partial report, since not every run has ended: {page}")
+        else:
+            _announce(page.parent)
 
 
 def _changes(texts: list[str] | None, **options: Any) -> dict[str, Any]:
