@@ -1,5 +1,6 @@
 """The commands for single tasks, brains, optimisers and controllers."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -20,20 +21,24 @@ def new(
     study: Annotated[
         studies.Name | None, Option(help="Copy this study's experiment instead.")
     ] = None,
+    brain: Annotated[
+        bool, Option("--brain", help="Also write a brain, to run against a built-in one.")
+    ] = False,
 ) -> None:
     """Write a small working task and experiment to edit."""
     from animatry.api.projects import new
 
-    files = new(folder, study)
-    echo(f"Wrote {' and '.join(map(str, files))}. Next: animatry run {files[-1]}")
+    files = new(folder, study, brain=brain)
+    echo(f"Wrote {', '.join(map(str, files))}")
+    echo(f"Next: animatry run {shlex.quote(files[-1].as_posix())}")
 
 
 def check(
-    file: Annotated[str, Argument(metavar="FILE.py")],
+    file: Annotated[str, Argument(metavar="FILE", help="A .py file, or an experiment.")],
     task: Annotated[str | None, Option(metavar="TASK.py", help="Try a brain on this task.")] = None,
     set_: Set = None,
 ) -> None:
-    """Try each task, brain and optimiser of a file, and explain any fault."""
+    """Try each task, brain and optimiser of a file or an experiment, and explain any fault."""
     from animatry.api.checks import checked
     from animatry.engine.scores import means
     from animatry.experiment.config.document import assignments
