@@ -100,6 +100,7 @@ def _run_blocks(arrays: Any, first: int, last: int, scratch: Any) -> None:
     their delay lines and the clones' slots.
 
     This is one function because Numba takes longer to inline one this long than to compile it.
+    Loops that may be empty stand under an `if`: Numba drops such a branch before it compiles it.
     """
     workload, (table, spare, episode) = pointers(arrays), pointers(scratch)
     sizes, lines, start_rows, final_rows, recorded_rows, order = workload[:6]
@@ -141,16 +142,18 @@ def _run_blocks(arrays: Any, first: int, last: int, scratch: Any) -> None:
                     cells[lane] = values[skipped + lane]
         if TRACED:
             begin(rows, offset(constants, BEGIN), shared, weights, table)
-        for clone in range(CLONES if CLONES > 1 else 0):
-            for cell in range(slots):
-                others[clone * slots + cell] = rows[cell]
+        if CLONES > 1:
+            for clone in range(CLONES):
+                for cell in range(slots):
+                    others[clone * slots + cell] = rows[cell]
 
         wasted = 0
         for step in range(steps):
-            for k in range(TABLES):
-                column = offset(tables, (k * steps + step) * episodes)
-                for lane in range(WIDTH):
-                    rows[(FIRST_TABLE - k) * WIDTH + lane] = column[episode[lane]]
+            if TABLES:
+                for k in range(TABLES):
+                    column = offset(tables, (k * steps + step) * episodes)
+                    for lane in range(WIDTH):
+                        rows[(FIRST_TABLE - k) * WIDTH + lane] = column[episode[lane]]
             sense(rows, offset(constants, SENSE), shared, weights, table)
             filming, settling = every and step % every == 0, (step + 1) % SETTLE_EVERY == 0
             for clone in range(CLONES):
@@ -198,17 +201,18 @@ def _run_blocks(arrays: Any, first: int, last: int, scratch: Any) -> None:
                     for lane in range(busy):
                         done[lane] = UNFINISHED if done[lane] == 0 else done[lane]
                     break
-            line = offset(spare, edges * WIDTH)
-            for k in range(LINES):
-                past, size, length = lines[3 * k], lines[3 * k + 1], lines[3 * k + 2]
-                newest = step % length
-                oldest = newest + 1 if newest + 1 < length <= step + 1 else 0
-                for row in range(past, past + size):
-                    for lane in range(WIDTH):
-                        line[newest * WIDTH + lane] = rows[(row - size) * WIDTH + lane]
-                    for lane in range(WIDTH):
-                        rows[row * WIDTH + lane] = line[oldest * WIDTH + lane]
-                    line = offset(line, length * WIDTH)
+            if LINES:
+                line = offset(spare, edges * WIDTH)
+                for k in range(LINES):
+                    past, size, length = lines[3 * k], lines[3 * k + 1], lines[3 * k + 2]
+                    newest = step % length
+                    oldest = newest + 1 if newest + 1 < length <= step + 1 else 0
+                    for row in range(past, past + size):
+                        for lane in range(WIDTH):
+                            line[newest * WIDTH + lane] = rows[(row - size) * WIDTH + lane]
+                        for lane in range(WIDTH):
+                            rows[row * WIDTH + lane] = line[oldest * WIDTH + lane]
+                        line = offset(line, length * WIDTH)
 
         for k in range(finished):
             cells, values = offset(rows, final_rows[k] * WIDTH), offset(final, k * pairs)
