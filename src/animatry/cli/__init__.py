@@ -12,6 +12,7 @@ import typer
 from animatry.cli import experiments, parts, phi
 from animatry.cli.stopping import stoppable
 from animatry.cli.survey import survey
+from animatry.worker import collect_garbage_seldom
 
 app = typer.Typer(
     help="Evolve embodied neural controllers, and measure what evolved.",
@@ -58,6 +59,7 @@ app.add_typer(phi.commands(_telling), name="phi")
 
 
 def main() -> None:
+    collect_garbage_seldom()
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a pipe on Windows may not hold a Φ
