@@ -1,9 +1,11 @@
+import gc
 import subprocess
 import sys
 
 import pytest
 
 import animatry
+from animatry.worker import collect_garbage_seldom
 
 SMALL = """
 name = "puck"
@@ -22,6 +24,23 @@ optimiser = { name = "neat", population = 12 }
 calm.task.wind = 0.1
 gusty.task.wind = 1.0
 """
+
+
+def pytest_configure():
+    collect_garbage_seldom()
+
+
+def pytest_collection_finish():
+    gc.freeze()  # what has been imported will never be garbage
+
+
+def slow(*values, **options):
+    """A case for `parametrize` that runs only with the slow tests."""
+    return pytest.param(*values, marks=pytest.mark.slow, **options)
+
+
+def slow_except(quick, cases):
+    return [case if case in quick else slow(case) for case in cases]
 
 
 def make_project(folder):

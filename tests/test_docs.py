@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 
 from animatry import Experiment, check
 from animatry.cli import app
+from tests.conftest import slow
 
 ROOT = Path(__file__).parent.parent
 TINY = "--set generations=2 --set episodes=16 --set validation_episodes=16 --set test_episodes=16"
@@ -26,13 +27,13 @@ def elsewhere(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "page",
     [
-        "first-experiment",
+        slow("first-experiment"),
         "tasks",
-        "brains",
-        "experiments",
-        "results",
-        "measures",
-        "information",
+        slow("brains"),
+        slow("experiments"),
+        slow("results"),
+        slow("measures"),
+        slow("information"),
         "integration",
         "networks",
         "optimisers",
@@ -60,13 +61,14 @@ def test_a_page_works_when_followed(page):
 
 @pytest.mark.parametrize(
     ("script", "shows"),
-    [("own_loop", "explains"), ("sweep", "p_holm"), ("dissect", "random_change")],
+    [("own_loop", "explains"), slow("sweep", "p_holm"), slow("dissect", "random_change")],
 )
 def test_an_example_runs(script, shows, capsys):
     runpy.run_path(str(ROOT / f"examples/{script}.py"), run_name="__main__")
     assert shows in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_the_spiking_example_evolves_and_is_dissected(capsys):
     file = ROOT / "examples/spiking.py"
     check(file)
@@ -78,6 +80,7 @@ def test_the_spiking_example_evolves_and_is_dissected(capsys):
     assert "long_angle" in shown
 
 
+@pytest.mark.slow
 def test_the_foraging_example_evolves_and_is_drawn(capsys):
     file = ROOT / "examples/foraging.py"
     check(file)
@@ -87,6 +90,7 @@ def test_the_foraging_example_evolves_and_is_drawn(capsys):
     assert Path("foraging.gif").read_bytes().startswith(b"GIF")
 
 
+@pytest.mark.slow
 def test_the_notebook_runs_in_jupyter_and_shows_its_fitness_as_it_evolves():
     notebook, updates = nbformat.read(ROOT / "examples/remember.ipynb", 4), []
 

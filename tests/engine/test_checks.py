@@ -5,20 +5,22 @@ from typer.testing import CliRunner
 import animatry
 from animatry.cli import app
 from animatry.tasks import Poles, Reaching, Vehicle, Xor
-from tests.conftest import edit
+from tests.conftest import edit, slow
 
 
 @pytest.mark.parametrize(
     "task",
     [
         Reaching(),
-        Reaching(
-            path="curved", sensor_noise=1, occlusion=30, angles="absolute", jump_is_travel=True
+        slow(
+            Reaching(
+                path="curved", sensor_noise=1, occlusion=30, angles="absolute", jump_is_travel=True
+            )
         ),
-        Reaching(path="bouncing", target_speed=0.5),
+        slow(Reaching(path="bouncing", target_speed=0.5)),
         Vehicle(),
-        Vehicle(type="3B", sun=2.7),
-        Poles(starts="grid", steps=200),
+        slow(Vehicle(type="3B", sun=2.7)),
+        slow(Poles(starts="grid", steps=200)),
         Xor(),
     ],
     ids=lambda task: type(task).__name__,

@@ -18,7 +18,7 @@ from animatry.engine.evaluation import require_supported
 from animatry.lanes.vector import Instructions
 from animatry.tasks import Blocks, Maze, Poles, Reaching, Vehicle
 from tests.brains.own import Leaky, Listen
-from tests.conftest import contents, run
+from tests.conftest import contents, run, slow
 from tests.engine.test_rollout import Everything, networks
 from tests.engine.test_sums import Readings
 from tests.engine.test_worlds import Chase, Forage
@@ -83,7 +83,7 @@ def launches(monkeypatch):
     return sizes
 
 
-@pytest.mark.parametrize("kind", [Everything, Reaching])
+@pytest.mark.parametrize("kind", [Everything, slow(Reaching)])
 def test_packed_jobs_at_width_one_give_the_cpus_bits(launches, kind):
     def scores(seed, device):
         task = kind(steps=600 + 10 * seed)
@@ -103,6 +103,7 @@ NEW = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", ["arrays", "clones"])
 def test_brains_arrays_and_clones_give_the_cpus_bits(launches, case):
     on_gpu = evaluate(*NEW[case], episodes=20, device="cuda")
@@ -115,6 +116,7 @@ def test_a_state_too_large_for_a_thread_is_refused_before_the_run():
         require_supported(Listen(), "float32", "cuda", Plastic(hidden=200))
 
 
+@pytest.mark.slow
 def test_an_experiment_shares_launches_and_its_folder_keeps_to_its_device(
     launches, project, tmp_path
 ):
@@ -144,6 +146,7 @@ class Echo(Task):
         return {"total": s.total}
 
 
+@pytest.mark.slow
 def test_long_delay_lines_take_turns_in_a_bounded_pool(launches, monkeypatch):
     monkeypatch.setattr(cuda, "MOST_POOLED", 2 * 2048 * cuda.THREADS)  # two blocks
     members = networks(6, 1, 1, 0)
@@ -155,7 +158,10 @@ def test_long_delay_lines_take_turns_in_a_bounded_pool(launches, monkeypatch):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     "case",
-    [Reaching(sensor_noise=1), Vehicle(), Poles(), Maze(), Blocks(), Echo(), Readings(), *NEW],
+    [
+        Vehicle(),
+        *map(slow, [Reaching(sensor_noise=1), Poles(), Maze(), Blocks(), Echo(), Readings(), *NEW]),
+    ],
     ids=lambda case: case if isinstance(case, str) else type(case).__name__,
 )
 def test_the_launched_ptx_has_no_float64_no_loose_rounding_and_little_local_memory(

@@ -173,6 +173,7 @@ def test_functions_that_keep_state_are_refused_and_a_cache_is_not():
     assert "y" in rehearse(having(start=cached)())
 
 
+@pytest.mark.slow
 def test_check_names_a_field_that_drifts_beside_one_that_is_chaotic():
     def chaotic(self, s, outputs):
         s.x = np.sin(np.pi * s.x) * 0.99
@@ -201,6 +202,7 @@ def test_check_names_drift_that_comes_and_goes(begin, end, period):
         animatry.check(having(act=act)(steps=1000))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dt", [0.002, 0.004, 0.01])
 def test_chaos_from_a_start_that_no_nudge_moves_is_not_drift(dt):
     def lorenz(self, s, outputs):
@@ -256,6 +258,7 @@ print(animatry.evaluate(Plain(), IDLE, episodes=10**6, workers=1)["y"].mean())
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limits")
 def test_under_a_cap_huge_calls_work_or_are_refused_with_their_size():
     *refusals, delayed, many = subprocess.check_output(

@@ -1,3 +1,4 @@
+import hashlib
 import os
 import subprocess
 import sys
@@ -84,27 +85,24 @@ def test_a_score_depends_on_neither_company_nor_width_nor_workers():
     assert len(np.unique(together)) > 30
 
 
-REACH = """
-import hashlib, numpy as np
-from animatry.engine import Evaluator, draw
-from animatry.tasks import Reaching
-from tests.engine.test_rollout import networks
-evaluator = Evaluator(Reaching(steps=1500))
-evaluator.width = {width}
-scores = evaluator.evaluate(networks(3, 9, 2), draw(evaluator.task))
-print(hashlib.sha256(np.array(list(scores.values()))).hexdigest())
-"""
+def chaotic_digest(width=None):
+    evaluator = Evaluator(Reaching(steps=1500))
+    evaluator.width = width
+    scores = evaluator.evaluate(networks(3, 9, 2), draw(evaluator.task))
+    return hashlib.sha256(np.array(list(scores.values()))).hexdigest()
 
 
-def test_chaotic_episodes_give_the_same_bits_at_any_width_and_on_avx2():
-    def digest(width, **environment):
-        command = [sys.executable, "-c", REACH.format(width=width)]
-        return subprocess.check_output(command, env=os.environ | environment)
+def test_chaotic_episodes_give_the_same_bits_at_any_width():
+    assert chaotic_digest() == chaotic_digest(1)
 
-    digests = {digest(None), digest(1)}
-    if vector_registers() == AVX512:
-        digests.add(digest(None, NUMBA_CPU_NAME="haswell", NUMBA_CPU_FEATURES="+avx,+avx2,+fma"))
-    assert len(digests) == 1
+
+@pytest.mark.slow
+@pytest.mark.skipif(vector_registers() != AVX512, reason="this processor has no AVX-512")
+def test_avx2_gives_the_bits_of_avx512():
+    code = "from tests.engine.test_rollout import chaotic_digest; print(chaotic_digest())"
+    avx2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma"}
+    said = subprocess.check_output([sys.executable, "-c", code], env=os.environ | avx2, text=True)
+    assert said.strip() == chaotic_digest()
 
 
 def test_no_state_leaks_between_episodes_or_networks():

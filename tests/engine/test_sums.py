@@ -9,6 +9,7 @@ from animatry import Network, Task
 from animatry.engine import Evaluator, draw
 from animatry.engine.traced import trace
 from animatry.tasks import Reaching, Vehicle
+from tests.conftest import slow
 
 STEADY = Network.build(1, 1, bias=0.5, activation="linear")
 ONE_BY_ONE = np.array([1000.1, 1e9 + 0.5])
@@ -111,7 +112,7 @@ def assert_same(given, expected, rtol):
 
 
 @pytest.mark.parametrize(
-    "task", [Ways(steps=1000), Ways(steps=2**24), InSenseUntilDone(steps=100_000)], ids=repr
+    "task", [Ways(steps=1000), slow(Ways(steps=2**24)), InSenseUntilDone(steps=100_000)], ids=repr
 )
 def test_sums_keep_to_float64_however_they_are_written(task):
     assert_same(run(task), run(task, "float64"), 1e-4)

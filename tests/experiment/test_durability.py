@@ -20,6 +20,7 @@ import pytest
 import animatry
 from animatry import Experiment, phi
 from animatry.api.experiments import RunsFailed
+from animatry.experiment.execution import stretch
 from animatry.experiment.execution.tenure import tenure
 from animatry.experiment.store.locks import Share
 from tests.conftest import contents, edit, make_project, run, start_command
@@ -38,7 +39,8 @@ SLOW = """
 
 
 @pytest.fixture
-def slow(tmp_path):
+def dawdling(tmp_path, monkeypatch):
+    monkeypatch.setattr(stretch, "STRETCH_SECONDS", stretch.STRETCH_SECONDS)  # the task sets it
     project = make_project(tmp_path / "slow")
     edit(project.with_name("task.py"), "\n        x, y = rng", SLOW)
     return project
@@ -72,10 +74,20 @@ def as_from_a_terminal():
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background shell leaves it ignored
 
 
-def test_killed_at_any_stage_a_run_ends_with_the_same_bytes(slow, tmp_path, unbroken):
+def test_a_run_that_is_killed_goes_on_to_the_same_tables(dawdling, tmp_path, straight):
+    process = start_command("run", dawdling, "--out", tmp_path, "--workers", 1)
+    wait_for(lambda: list(tmp_path.glob("puck/runs/*/checkpoint.npz")), process)
+    process.kill()
+    process.communicate()
+    assert not (tmp_path / "puck/tables").exists()
+    assert contents(run(dawdling, tmp_path).folder) == contents(straight.folder)
+
+
+@pytest.mark.slow
+def test_killed_at_any_stage_a_run_ends_with_the_same_bytes(dawdling, tmp_path, unbroken):
     expected = contents(unbroken(runs=3, generations=25))
     out, rng = tmp_path / "out", random.Random(0)
-    command = "run", slow, "--out", out, "--runs", 3, "--set", "generations=25"
+    command = "run", dawdling, "--out", out, "--runs", 3, "--set", "generations=25"
     manifest = out / "puck/manifest.json"
     stages = [
         ("manifest.json", 1, signal.SIGKILL),
@@ -110,21 +122,22 @@ def test_killed_at_any_stage_a_run_ends_with_the_same_bytes(slow, tmp_path, unbr
     assert not list(out.rglob("*.draft"))
 
 
+@pytest.mark.slow
 def test_killed_in_an_extension_a_folder_keeps_its_tables_and_ends_the_same(
-    slow, tmp_path, unbroken
+    dawdling, tmp_path, unbroken
 ):
     out = tmp_path / "out"
-    folder = run(slow, out, {"generations": 4, "runs": 1}, report=True).folder
+    folder = run(dawdling, out, {"generations": 4, "runs": 1}, report=True).folder
     earlier = contents(folder) | contents(folder, "runs/*/champion.json")
     for pattern in "calm-0/checkpoint-4.npz", "*-1/history.bin", "*-1/outcome-*.npz":
         process = start_command(
-            "run", slow, "--out", out, "--set", "generations=25", "--workers", 1
+            "run", dawdling, "--out", out, "--set", "generations=25", "--workers", 1
         )
         wait_for(lambda: list(folder.glob(f"runs/{pattern}")), process)  # noqa: B023
         process.kill()
         process.communicate()
         assert earlier.items() <= contents(folder, "**/*").items()
-    ended = run(slow, out, {"generations": 25}, report=True).folder
+    ended = run(dawdling, out, {"generations": 25}, report=True).folder
     assert contents(ended) == contents(unbroken(generations=25))
 
 
@@ -179,6 +192,7 @@ def assert_same_results(ours, theirs):
                 assert getattr(ours, frame)(name).equals(expected)
 
 
+@pytest.mark.slow
 def test_every_brain_and_selection_survives_kills(kinds, tmp_path):
     project, expected = kinds
     for begun in 3, 6:  # runs take turns, so each is cut short
@@ -201,7 +215,9 @@ def test_a_second_command_is_turned_away_but_another_share_is_not(project, tmp_p
 
 
 @pytest.mark.parametrize(("room", "file"), [(1, "checkpoint-5"), (2, "history"), (3, "checkpoint")])
-def test_a_full_disk_is_named_and_damages_nothing(project, tmp_path, monkeypatch, room, file):
+def test_a_full_disk_is_named_and_damages_nothing(
+    project, tmp_path, straight, monkeypatch, room, file
+):
     folder = run(project, tmp_path, {"generations": 5}).folder
     before = contents(folder)
     synced = []
@@ -215,10 +231,12 @@ def test_a_full_disk_is_named_and_damages_nothing(project, tmp_path, monkeypatch
         patch.setattr(os, "fsync", fill)
         run(project, tmp_path)
     assert contents(folder) == before
-    assert contents(run(project, tmp_path).folder) == contents(run(project, tmp_path / "b").folder)
+    assert contents(run(project, tmp_path).folder) == contents(straight.folder)
 
 
-def test_a_table_that_a_spreadsheet_holds_open_gets_advice(project, tmp_path, monkeypatch):
+def test_a_table_that_a_spreadsheet_holds_open_gets_advice(
+    project, tmp_path, straight, monkeypatch
+):
     run(project, tmp_path, {"runs": 1})
     replace = Path.replace
 
@@ -231,19 +249,20 @@ def test_a_table_that_a_spreadsheet_holds_open_gets_advice(project, tmp_path, mo
         patch.setattr(Path, "replace", as_on_windows)
         run(project, tmp_path)
     assert len(animatry.load(tmp_path / "puck").champions) == 4
-    assert contents(run(project, tmp_path).folder) == contents(run(project, tmp_path / "b").folder)
+    assert contents(run(project, tmp_path).folder) == contents(straight.folder)
 
 
 @pytest.mark.parametrize("damage", ["truncated", "flipped", "empty"])
-def test_a_damaged_checkpoint_is_named_and_spares_the_other_runs(project, tmp_path, damage):
-    folder = run(project, tmp_path).folder
-    expected, path = contents(folder), folder / "runs/calm-1/checkpoint.npz"
+def test_a_damaged_checkpoint_is_named_and_spares_the_other_runs(
+    project, tmp_path, finished, damage
+):
+    expected, path = contents(finished), finished / "runs/calm-1/checkpoint.npz"
     whole = path.read_bytes()
     at = whole.index(b"NUMPY", whole.index(b"last/weight")) + 140
     flipped = whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :]
     broken = {"truncated": whole[:at], "flipped": flipped, "empty": b""}[damage]
     path.write_bytes(broken)
-    for derived in folder.glob("runs/calm-0/**/[ot]*.npz"):  # quietly made again
+    for derived in finished.glob("runs/calm-0/**/[ot]*.npz"):  # quietly made again
         derived.write_bytes(broken)
     with pytest.raises(
         RunsFailed, match=r"1 of 4.*checkpoint\.npz is damaged.*Delete it"
@@ -255,7 +274,7 @@ def test_a_damaged_checkpoint_is_named_and_spares_the_other_runs(project, tmp_pa
     assert contents(run(project, tmp_path).folder) == expected
 
 
-def test_a_damaged_history_is_named(project, tmp_path):
+def test_a_damaged_history_is_named(project, tmp_path, straight):
     folder = run(project, tmp_path, {"generations": 5}).folder
     path = folder / "runs/calm-1/history.bin"
     whole = path.read_bytes()
@@ -264,7 +283,7 @@ def test_a_damaged_history_is_named(project, tmp_path):
         run(project, tmp_path)
     for checkpoint in path.parent.glob("checkpoint*"):
         checkpoint.unlink()
-    assert contents(run(project, tmp_path).folder) == contents(run(project, tmp_path / "b").folder)
+    assert contents(run(project, tmp_path).folder) == contents(straight.folder)
 
 
 def test_a_cluster_without_workers_and_one_that_is_lost_are_named(project, tmp_path, monkeypatch):
@@ -295,7 +314,8 @@ def test_a_cluster_without_workers_and_one_that_is_lost_are_named(project, tmp_p
     assert "has no workers; waiting" in warned[0]
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_local_tables(slow, tmp_path, unbroken, kinds):
+@pytest.mark.slow
+def test_a_cluster_that_loses_a_worker_gives_the_local_tables(dawdling, tmp_path, unbroken, kinds):
     from distributed import Client
 
     with socket.socket() as probe:
@@ -319,7 +339,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_tables(slow, tmp_path, un
         client.wait_for_workers(2, timeout=60)
         out = tmp_path / "out"
         process = start_command(
-            "run", slow, "--out", out, "--scheduler", address, "--set", "generations=25"
+            "run", dawdling, "--out", out, "--scheduler", address, "--set", "generations=25"
         )
         wait_for(lambda: len(list(out.glob("puck/runs/*/checkpoint.npz"))) == 4, process)
         assert not list(out.glob("puck/runs/*/outcome-*.npz"))
@@ -327,7 +347,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_tables(slow, tmp_path, un
         assert "Report:" in process.communicate(timeout=120)[0]
         assert contents(out / "puck") == contents(unbroken(generations=25))
 
-        extended = run(slow, out, {"generations": 42}, scheduler=client, report=True)
+        extended = run(dawdling, out, {"generations": 42}, scheduler=client, report=True)
         assert contents(extended.folder) == contents(unbroken(generations=42))
 
         project, local = kinds  # which has a user's brain and optimiser

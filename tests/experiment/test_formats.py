@@ -165,6 +165,7 @@ class Killed(BaseException):
     pass
 
 
+@pytest.mark.slow
 def test_killed_at_any_write_of_a_migration_a_folder_opens_and_ends_as_a_fresh_one(
     tmp_path, monkeypatch
 ):

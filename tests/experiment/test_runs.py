@@ -10,15 +10,9 @@ from animatry.experiment import SettingsError
 from animatry.experiment.condition import Purpose
 from animatry.experiment.execution import stretch
 from animatry.measures import Measure
-from tests.conftest import contents, make_project, run
+from tests.conftest import contents, run
 
 QUIET = {"workers": 1, "report": False, "progress": False}
-
-
-@pytest.fixture(scope="module")
-def straight(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("straight")
-    return run(make_project(folder), folder / "out")
 
 
 def test_the_tables_are_tidy_and_the_champion_replays_its_logged_score(straight):

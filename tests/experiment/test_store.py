@@ -15,7 +15,7 @@ from animatry.experiment.condition import Purpose
 from animatry.experiment.execution import stretch
 from animatry.experiment.store.arrays import load_arrays
 from animatry.measures.statistics import compare
-from tests.conftest import contents, edit, run
+from tests.conftest import contents, edit, make_project, run
 
 QUIET = {"workers": 1, "report": False, "progress": False}
 
@@ -52,20 +52,24 @@ def test_an_abandoned_extension_leaves_the_earlier_results(project, tmp_path):
     assert animatry.load(first.folder).extension is None
 
 
+@pytest.fixture(scope="module")
+def fresh(tmp_path_factory):
+    """What runs of several lengths keep, if each is made in one go."""
+    project = make_project(folder := tmp_path_factory.mktemp("fresh"))
+    return {n: kept(run(project, folder / str(n), {"generations": n}).folder) for n in (20, 25, 40)}
+
+
 @pytest.mark.parametrize("first", [None, 4])
-def test_a_run_that_went_too_far_can_end_earlier_and_then_go_on(project, tmp_path, first):
+def test_a_run_that_went_too_far_can_end_earlier_and_then_go_on(project, tmp_path, fresh, first):
     if first:
         run(project, tmp_path, {"generations": first})
     run(project, tmp_path, {"generations": 200_000}, on_generation=stop_at(30))
-    for generations in 20, 25, 40:
-        fresh = run(project, tmp_path / str(generations), {"generations": generations})
-        assert kept(run(project, tmp_path, {"generations": generations}).folder) == kept(
-            fresh.folder
-        )
+    for generations, expected in fresh.items():
+        assert kept(run(project, tmp_path, {"generations": generations}).folder) == expected
 
 
-def test_an_extension_that_fails_leaves_the_earlier_tables(project, tmp_path):
-    earlier = kept(run(project, tmp_path).folder)
+def test_an_extension_that_fails_leaves_the_earlier_tables(project, tmp_path, finished):
+    earlier = kept(finished)
     project.with_name("broken.py").write_text(
         "from animatry.measures import Measure\n"
         "class Broken(Measure):\n"
@@ -74,12 +78,11 @@ def test_an_extension_that_fails_leaves_the_earlier_tables(project, tmp_path):
     )
     with pytest.raises(RunsFailed, match=r"(?s)4 of 4 runs failed.*still those of the earlier"):
         run(project, tmp_path, {"generations": 15, "measures.broken.name": "broken.py"})
-    assert kept(tmp_path / "puck") == earlier
+    assert kept(finished) == earlier
     assert kept(run(project, tmp_path).folder) == earlier
 
 
-def test_a_condition_that_was_given_up_is_still_protected(project, tmp_path):
-    run(project, tmp_path)
+def test_a_condition_that_was_given_up_is_still_protected(project, tmp_path, finished):
     whole = project.read_text()
     project.write_text(whole + "wild.task.wind = 3\n")
     run(project, tmp_path, on_generation=stop_at(2))
@@ -130,13 +133,12 @@ def test_a_report_does_not_outlive_its_tables(project, tmp_path):
     assert "puck" not in (tmp_path / "index.html").read_text()
 
 
-def test_a_report_never_empties_tables_whose_runs_are_gone(project, tmp_path):
-    folder = run(project, tmp_path).folder
-    tables = contents(folder)
-    shutil.rmtree(folder / "runs")
+def test_a_report_never_empties_tables_whose_runs_are_gone(finished):
+    tables = contents(finished)
+    shutil.rmtree(finished / "runs")
     with pytest.raises(ValueError, match="holds no replays"):
-        animatry.write_report(folder)
-    assert tables.items() <= contents(folder).items()
+        animatry.write_report(finished)
+    assert tables.items() <= contents(finished).items()
 
 
 def test_history_is_only_appended_and_a_checkpoint_does_not_grow(tmp_path, monkeypatch):
@@ -156,13 +158,14 @@ def test_history_is_only_appended_and_a_checkpoint_does_not_grow(tmp_path, monke
     assert max(sizes) < 1.01 * min(sizes)
 
 
-def test_a_history_too_large_to_hold_gives_the_same_results(project, tmp_path, monkeypatch):
-    held = run(project, tmp_path / "held")
-    networks = list(held.networks().networks)
+def test_a_history_too_large_to_hold_gives_the_same_results(
+    project, tmp_path, straight, monkeypatch
+):
+    networks = list(straight.networks().networks)
     monkeypatch.setattr(stretch, "STRETCH_SECONDS", 0.002)
     monkeypatch.setattr("animatry.experiment.store.chronicle._HELD_BYTES", 1000)
     read = run(project, tmp_path / "read")
-    assert kept(read.folder) == kept(held.folder)
+    assert kept(read.folder) == kept(straight.folder)
     assert list(read.networks().networks) == networks
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from animatry.lanes.trace import FUNCTIONS
+from tests.conftest import slow
 from tests.lanes.test_functions import on_lanes
 
 # The kinds of operand, each made from a real number in the same way on arrays and on lanes.
@@ -135,7 +136,7 @@ def faults(function, call, rows, given):
     ]
 
 
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("dtype", [np.float32, slow(np.float64)])
 @np.errstate(all="ignore")
 def test_lanes_give_what_numpy_gives(dtype):
     rows, cases = operands(dtype), [(f, call) for f in CASES for call in calls(f)]

@@ -21,6 +21,7 @@ from animatry.measures import (
 )
 from animatry.report import draw_network
 from tests.brains.own import Leaky, Listen
+from tests.conftest import slow_except
 
 KINDS = {name: kind() for name, kind in BRAINS.items()}
 KINDS |= {"own": Leaky(), "dice": Markov(gates="probabilistic", length=3000)}
@@ -77,7 +78,7 @@ def test_a_lesion_holds_a_neuron_at_rest_or_wipes_the_memory(name):
         lesion(one, neurons=[2])
 
 
-@pytest.mark.parametrize("name", [*BRAINS, "own"])
+@pytest.mark.parametrize("name", slow_except(["ctrnn", "markov"], [*BRAINS, "own"]))
 def test_each_row_of_a_lesion_table_is_that_lesion(name):
     one = lively(name)
     table = lesion_table(TASK, one, episodes=5, controls=3)

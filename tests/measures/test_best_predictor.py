@@ -25,6 +25,7 @@ def test_it_passes_the_prediction_controls():
     assert prediction(Reaching(), [ARM], episodes=50)["predictive"].item() == 1
 
 
+@pytest.mark.slow
 def test_it_keeps_up_at_every_speed_and_a_fixed_lead_does_not():
     table = speeds.by_speed([ARM, ARM.clamp({"r": 0.0})], [0.5, 1, 1.6], [20, 40], episodes=200)
     extrapolator, fixed, arm, _ = table.to_numpy().T
@@ -34,6 +35,7 @@ def test_it_keeps_up_at_every_speed_and_a_fixed_lead_does_not():
     assert speeds.verdicts(table)["succeeds"].tolist() == [True, False]
 
 
+@pytest.mark.slow
 def test_velocity_is_read_from_its_units_and_not_from_its_inputs():
     watching = velocity.decoding(ARM, *velocity.signals(ARM, episodes=40)).loc["watching"]
     assert watching["units, linear"] > 0.85
@@ -41,6 +43,7 @@ def test_velocity_is_read_from_its_units_and_not_from_its_inputs():
     assert watching["best of 5 random brains"] < 0.6
 
 
+@pytest.mark.slow
 def test_clamping_its_units_removes_the_lead_unless_they_hold_the_right_velocity():
     free, at_zero, at_own, at_others, *_ = velocity.clamping(ARM, episodes=30).itertuples()
     assert [free.lead, at_zero.lead, at_own.lead] == pytest.approx([1, 0, 1], abs=0.3)

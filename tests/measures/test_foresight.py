@@ -14,6 +14,7 @@ VELOCITY = "speed_x", "speed_y"
 A_COPY = math.log2(1 + 0.1**-2) / 2
 
 
+@pytest.mark.slow
 def test_the_scripted_arms_rank_as_under_the_controls():
     controls = prediction(Reaching(), SCRIPTS.values(), episodes=200).set_axis(list(SCRIPTS))
     found = foresight(Reaching(), SCRIPTS.values(), VELOCITY, episodes=200).set_axis(list(SCRIPTS))
@@ -25,6 +26,7 @@ def test_the_scripted_arms_rank_as_under_the_controls():
     assert found.loc["chase", "held"] > 2
 
 
+@pytest.mark.slow
 def test_that_owes_nothing_to_the_four_usual_headings():
     arms = [SCRIPTS["chase"], SCRIPTS["extrapolate"]]
     found = foresight(Reaching(heading_spread=180), arms, VELOCITY, episodes=100)

@@ -249,6 +249,7 @@ def test_a_course_prints_converts_and_draws():
     assert short.to_frame()["baseline"].isna().tolist() == [False, True]
 
 
+@pytest.mark.slow
 def test_an_experiment_tables_and_reports_them(tmp_path):
     few = {"of": "champions", "episodes": 100, "surrogates": 3}
     asked = {

@@ -166,6 +166,7 @@ class Marked(Reaching):
         return s.marks * s.gains, *super().sense(s)[3:]
 
 
+@pytest.mark.slow
 def test_the_probe_of_prediction_takes_any_brain_and_a_task_with_arrays():
     task, brains = Marked(steps=800, hit_radius=60), Leaky().random(9, 2, 3)
     plain, probed = (

@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pytest
 
@@ -6,25 +8,28 @@ from animatry.engine import Script
 from animatry.measures import lead_course, prediction
 from animatry.tasks import Reaching
 from animatry.tasks.reaching_scripts import SCRIPTS
+from tests.conftest import slow, slow_except
 
 
-@pytest.fixture(scope="module")
-def table():
-    return prediction(Reaching(), SCRIPTS.values(), episodes=200).set_axis(list(SCRIPTS))
+@cache
+def controls(script):
+    return prediction(Reaching(), [SCRIPTS[script]], episodes=200).iloc[0]
 
 
-def test_only_the_extrapolator_is_predictive(table):
-    assert table.index[table["predictive"] == 1].tolist() == ["extrapolate"]
+@pytest.mark.parametrize("script", slow_except(["chase", "extrapolate"], SCRIPTS))
+def test_only_the_extrapolator_is_predictive(script):
+    assert controls(script)["predictive"] == (script == "extrapolate")
 
 
-def test_searching_beats_the_decoys_but_only_by_touch(table):
-    search = table.loc["search"]
+@pytest.mark.slow
+def test_searching_beats_the_decoys_but_only_by_touch():
+    search = controls("search")
     assert search["on_target"] > 10 * max(search["decoy"], search["numb"])
     assert search["blind"] == search["on_target"]
 
 
-def test_the_extrapolator_needs_its_target_and_its_delay_but_no_particular_motion(table):
-    arm = table.loc["extrapolate"]
+def test_the_extrapolator_needs_its_target_and_its_delay_but_no_particular_motion():
+    arm = controls("extrapolate")
     assert arm[["decoy", "blind", "half_delay", "double_delay"]].max() < 0.1
     assert (
         arm[["numb", "half_speed", "double_speed", "turned"]].min() > 0.2
@@ -108,6 +113,7 @@ def row_of(task, script):
     return row
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [SeesThePresent, SeesThePresentThroughSense])
 def test_an_arm_that_is_shown_the_true_target_does_not_predict(kind):
     row = row_of(kind(**SHORT), CHASE)
@@ -116,12 +122,14 @@ def test_an_arm_that_is_shown_the_true_target_does_not_predict(kind):
     assert not row["predictive"]
 
 
+@pytest.mark.slow
 def test_an_arm_that_is_shown_the_wrong_place_misses():
     row = row_of(SeesAside(**SHORT), EXTRAPOLATE)
     assert row["on_target"] < 0.02
     assert not row["predictive"]
 
 
+@pytest.mark.slow
 def test_a_target_of_ones_own_is_hidden_and_the_controls_that_it_ignores_are_undefined():
     row = row_of(OwnTarget(**SHORT), EXTRAPOLATE)
     assert row["predictive"]
@@ -135,6 +143,7 @@ def test_a_delay_of_ones_own_is_the_one_that_is_changed():
     assert row_of(OwnLag(**SHORT), EXTRAPOLATE).tolist() == expected.tolist()
 
 
+@pytest.mark.slow
 def test_touch_is_removed_by_whatever_way_it_arrives():
     search = SCRIPTS["search"]
     by_felt = Script(lambda task, s, x: search.control(task, s, [*x[:8], x[9]]), search.memory)
@@ -148,7 +157,7 @@ def test_lead_is_from_where_a_subclass_senses_the_target():
 
 
 @pytest.mark.parametrize(
-    "settings", [SHORT, SHORT | {"target_speed": 0}, SHORT | {"delay": 0}, {"steps": 501}]
+    "settings", [SHORT, SHORT | {"target_speed": 0}, slow(SHORT | {"delay": 0}), {"steps": 501}]
 )
 def test_dead_and_constant_arms_never_predict(settings):
     dead, constant = (
@@ -161,7 +170,7 @@ def test_dead_and_constant_arms_never_predict(settings):
     assert not table["predictive"].any()
 
 
-@pytest.mark.parametrize("settings", [{"target_speed": 0}, {"delay": 0}])
+@pytest.mark.parametrize("settings", [{"target_speed": 0}, slow({"delay": 0})])
 def test_without_a_lag_there_is_nothing_to_predict(settings):
     task = Reaching(**SHORT, **settings)
     row = row_of(task, CHASE)

@@ -15,6 +15,7 @@ from animatry.phi.quantities import named
 from animatry.phi.substrate import members, system
 from animatry.phi.tpms import state_table
 from animatry.progress import ignore
+from tests.conftest import slow
 from tests.phi.cases import KINDS, random_system, relabel, side_by_side, simulate, yeast
 
 
@@ -90,7 +91,7 @@ def test_a_ring_has_the_same_phi_at_any_size():
     assert {phi.iit3(*ring(n)).phi for n in (3, 9, 14)} == {0.81}
 
 
-@pytest.mark.parametrize("n", [9, 10])
+@pytest.mark.parametrize("n", [9, slow(10)])
 def test_units_beyond_the_eighth_are_like_the_others(n):
     tpm, state = sparse(3, n, noisy=False)
     tpm = 0.01 + 0.9 * tpm + 0.08 * ring(n)[0]  # This breaks the ties.

@@ -38,6 +38,7 @@ def test_balancing_longer_is_judged_on_all_the_controllers(steps, verdict):
     assert claims.balances_longer(table[:4], 10).verdict == "inconclusive"
 
 
+@pytest.mark.slow
 def test_only_successful_controllers_count(tmp_path):
     small = {"generations": 130, "runs": 6, "seed": 1000}
     (results,) = animatry.reproduce("predictability", tmp_path, small, workers=1)

@@ -124,6 +124,7 @@ def test_the_replication_is_the_study_with_more_runs_and_another_seed():
     assert replication.header.seed != study.header.seed
 
 
+@pytest.mark.slow
 def test_only_readings_of_es_strength_join_its_sweep(results, tmp_path):
     def read(name, changes):
         changes = SMALL | {"runs": 2} | changes

@@ -321,6 +321,7 @@ def test_a_copied_study_that_is_edited_past_its_claims_says_so(tmp_path):
     assert "recurrent hidden layer" in findings.remarks[0]
 
 
+@pytest.mark.slow
 def test_the_papers_ga_brings_every_type_below_a_thousandth(tmp_path):
     brief = {"runs": 1, "measures.phi.of": "champions", "measures.phi_off.of": "champions"}
     (results,) = animatry.reproduce("vehicles", tmp_path, brief, report=False, **QUIET)

@@ -83,6 +83,7 @@ def test_the_short_cut_to_neighbouring_cuts_brackets_them(noise):
     assert near[:-1] == pytest.approx(direct[:-1], abs=1e-7 / noise**1.6)
 
 
+@pytest.mark.slow
 def test_a_search_that_takes_short_cuts_makes_every_choice_as_the_plain_one(monkeypatch):
     joint, computed, exact = plain.modular(30, 5), set(), search._Known.least
 
