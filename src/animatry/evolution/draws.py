@@ -12,6 +12,8 @@ from numpy.random import Generator
 from animatry.evolution.genomes import Indices
 from animatry.lanes.cache import helper, kernel
 
+SPLITMIX_STRIDE = np.uint64(0x9E3779B97F4A7C15)
+
 
 @lru_cache(maxsize=32)
 def boxed(rng: Generator) -> Sequence[Generator]:
@@ -42,3 +44,12 @@ def permutation(count: int, rng: Any) -> Indices:
         j = np.int64(random_interval(rng.bit_generator, i))
         places[i], places[j] = places[j], places[i]
     return places
+
+
+@helper
+def splitmix(x: np.uint64) -> np.uint64:
+    """The finaliser of SplitMix64 (Steele, Lea and Flood 2014): each bit of `x` flips each of the
+    result's half the time. Of a counter that goes up by the stride, it gives random bits."""
+    x = (x ^ x >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    x = (x ^ x >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return x ^ x >> np.uint64(31)

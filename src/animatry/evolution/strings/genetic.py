@@ -85,7 +85,7 @@ class ByteGenetic(Optimiser):
     def _scheme(self, problem: Problem, keeper: Keeper | None) -> Scheme:
         self._check(problem)
         strings = Strings(self, problem)
-        return FromKeeper(strings, keeper) if keeper else Roulette(self, strings)
+        return FromKeeper(strings, keeper) if keeper else Wheel(self, strings)
 
 
 class Strings(Variation):
@@ -141,7 +141,7 @@ class Strings(Variation):
         return Genomes(genomes[: start[-1]], start)
 
 
-class Roulette(Breeding):
+class Wheel(Breeding):
     def __init__(self, settings: ByteGenetic, strings: Strings) -> None:
         super().__init__(strings)
         self._settings, self._strings = settings, strings

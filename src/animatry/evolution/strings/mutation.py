@@ -6,6 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from animatry.evolution.draws import SPLITMIX_STRIDE, splitmix
 from animatry.evolution.genomes import Indices, Octets, copy_into
 from animatry.lanes.cache import helper, kernel
 
@@ -69,13 +70,11 @@ def offspring(
 
 @helper
 def _redraw(genome: Octets, hits: int, counter: np.uint64) -> np.uint64:
-    """With SplitMix64's draws (Steele, Lea and Flood 2014), which take no call."""
+    """With SplitMix64's draws, which are inlined where a generator's would each take a call."""
     size = np.uint64(len(genome))
     for _ in range(hits):
-        counter += np.uint64(0x9E3779B97F4A7C15)
-        bits = (counter ^ counter >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-        bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-        bits ^= bits >> np.uint64(31)
+        counter += SPLITMIX_STRIDE
+        bits = splitmix(counter)
         genome[(bits >> np.uint64(25)) * size >> np.uint64(39)] = np.uint8(bits & np.uint64(255))
     return counter
 

@@ -11,8 +11,9 @@ from animatry.brains import Cohort, Gene
 from animatry.brains.architecture import Architecture
 from animatry.brains.blueprint import Blueprint
 from animatry.brains.controllers import Pack
+from animatry.evolution.draws import SPLITMIX_STRIDE, splitmix
 from animatry.experiment.store.arrays import Arrays, prefixed, under
-from animatry.lanes.cache import helper, kernel
+from animatry.lanes.cache import kernel
 
 Keys = NDArray[np.uint64]
 """(controllers, 2): 128 bits for each."""
@@ -105,30 +106,19 @@ def keys_of_development(cohort: Cohort) -> Keys:
     return keys
 
 
-_ODD = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
-
-
-@helper
-def _mixed(x: np.uint64) -> np.uint64:
-    """The finaliser of SplitMix64: each bit of `x` flips each of the result's half the time."""
-    x = (x ^ (x >> np.uint64(30))) * _ODD[1]
-    x = (x ^ (x >> np.uint64(27))) * _ODD[2]
-    return x ^ (x >> np.uint64(31))
-
-
 @kernel
 def _add_digests(keys: Keys, words: NDArray[np.uint64], salt: int) -> None:
     """Two sums over each row's words that are not 0, of a hash of the word and its place."""
     places = np.empty((2, words.shape[1]), np.uint64)
     for i in range(words.shape[1]):
-        places[0, i] = _mixed(_mixed(np.uint64(salt)) + np.uint64(i + 1) * _ODD[0])
-        places[1, i] = _mixed(places[0, i])
+        places[0, i] = splitmix(splitmix(np.uint64(salt)) + np.uint64(i + 1) * SPLITMIX_STRIDE)
+        places[1, i] = splitmix(places[0, i])
     for row in range(len(words)):
         first = second = np.uint64(0)
         for i in range(words.shape[1]):
             word = words[row, i]
             counts = np.uint64(word != 0)
-            first += counts * _mixed(word ^ places[0, i])
-            second += counts * _mixed(word + places[1, i])
+            first += counts * splitmix(word ^ places[0, i])
+            second += counts * splitmix(word + places[1, i])
         keys[row, 0] += first
         keys[row, 1] += second

@@ -3,9 +3,9 @@
 import pandas as pd
 
 from animatry.experiment.store.results import Results
+from animatry.experiment.store.tables import RUN
 from animatry.measures.structure import QUANTITIES
 
-LINE = ["condition", "run"]
 LATE_SAMPLES = 6  # which the authors' tests average
 WORDS = {
     "fitness": "fitness, %",
@@ -23,19 +23,19 @@ def samples_of(results: Results) -> pd.DataFrame:
     every = {name: results.settings(name)["keep_every"] for name in results.conditions}
     table = table[table["generation"] % table["condition"].astype(str).map(every) == 0]
     measures = {name: table[f"structure_{name}"] for name in QUANTITIES}
-    samples = table[[*LINE, "generation"]].assign(fitness=100 * table["correct"], **measures)
-    return samples.astype({"condition": str}).sort_values([*LINE, "generation"])
+    samples = table[[*RUN, "generation"]].assign(fitness=100 * table["correct"], **measures)
+    return samples.astype({"condition": str}).sort_values([*RUN, "generation"])
 
 
 def summarise(samples: pd.DataFrame) -> pd.DataFrame:
     """A row for each line: its last fitness and Φ, each measure's late mean, and each measure's
     rank correlation with fitness, such as `r_phi`, which is 0 where either never varies."""
-    lines = samples.groupby(LINE)
-    last = lines.tail(1).set_index(LINE)
-    late = lines.tail(LATE_SAMPLES).groupby(LINE)[list(QUANTITIES)].mean()
+    lines = samples.groupby(RUN)
+    last = lines.tail(1).set_index(RUN)
+    late = lines.tail(LATE_SAMPLES).groupby(RUN)[list(QUANTITIES)].mean()
     # Rounded, so that sums in another order do not break ties.
-    rounded = samples.set_index(LINE)[["fitness", *QUANTITIES]].round(9)
-    r = rounded.groupby(LINE).corr("spearman").xs("fitness", level=-1)[list(QUANTITIES)]
+    rounded = samples.set_index(RUN)[["fitness", *QUANTITIES]].round(9)
+    r = rounded.groupby(RUN).corr("spearman").xs("fitness", level=-1)[list(QUANTITIES)]
     summary = late.assign(fitness=last["fitness"], last_phi=last["phi"])
     return summary.join(r.fillna(0).add_prefix("r_")).reset_index()
 
