@@ -217,6 +217,9 @@ def test_brains_that_differ_only_in_a_private_attribute_are_run_apart():
     low, high = Steady(), Steady()
     low._level, high._level = 1.0, 3.0
     assert evaluate(Listen(steps=1), [low, high], episodes=1)["total"].tolist() == [[1], [3]]
+    assert len(Cohort.of([Steady().build(2, 2), Steady().build(2, 2)])) == 2
+    with pytest.raises(ValueError, match="differ in a private attribute"):
+        Cohort.of([low.build(2, 2), high.build(2, 2)])
 
 
 def test_a_cohort_is_taken_from_by_a_mask_and_made_only_of_its_kind():

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, SupportsIndex, overload
 
+import cloudpickle
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -32,6 +33,9 @@ class Cohort(Genotypes, Sequence[Phenotype]):
             raise TypeError(f"expected controllers of a brain, not {strays[0]}")
         if not members:
             raise ValueError("no controllers were given")
+        brains = {id(m.architecture.code): m.architecture.code for m in members}.values()
+        if len(brains) > 1 and len({_private(brain) for brain in brains}) > 1:
+            raise ValueError("the brains of these controllers differ in a private attribute")
         return cls.join([member.packed() for member in members])
 
     @classmethod
@@ -111,3 +115,8 @@ class Cohort(Genotypes, Sequence[Phenotype]):
             f"<Cohort: {len(self)} {self.architecture.name} controllers, {self.inputs} inputs, "
             f"{self.outputs} outputs>"
         )
+
+
+def _private(brain: object) -> bytes:
+    """What it holds that no setting shows."""
+    return bytes(cloudpickle.dumps(getattr(brain, "__pydantic_private__", None) or None))
