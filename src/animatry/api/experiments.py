@@ -19,6 +19,7 @@ from animatry.experiment.execution.watcher import Stopped, Watcher
 from animatry.experiment.store.admission import admitted
 from animatry.experiment.store.locks import Share, exclusive
 from animatry.experiment.store.manifest import reading_folder
+from animatry.experiment.store.recipes import write_recipe
 from animatry.experiment.store.run_folder import RunFolder
 from animatry.storage import Location
 
@@ -74,6 +75,8 @@ class _Undertaking:
             self.published = self.ended and publish(self.folder)
             if self.published:
                 remove_partial_page(self.folder)
+            if self.published and not self.experiment.basis:  # a reading is repeated by its parent
+                write_recipe(self.folder, self.experiment.recipe)
 
 
 def run(

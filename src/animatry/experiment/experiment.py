@@ -9,10 +9,12 @@ from typing import Any
 from animatry.experiment.condition import Condition
 from animatry.experiment.config.document import Flat, expand, flatten, section
 from animatry.experiment.config.faults import Faults, SettingsError, folder_name_fault
+from animatry.experiment.config.parts import Parts
 from animatry.experiment.config.readings import Reading, readings_of
 from animatry.experiment.config.resolver import Resolver
 from animatry.experiment.identity import digest, placeless
 from animatry.experiment.protocol import Header
+from animatry.experiment.recipe import Recipe
 from animatry.settings import Settings
 from animatry.storage import read_bytes
 
@@ -36,9 +38,13 @@ class Experiment:
     """Each entry of the [readings] table, by its name."""
     basis: str
     """If this is a reading of another experiment: `basis_of` there."""
+    recipe: Recipe
+    """The command and the files that repeat it."""
 
     def __init__(self, **settings: Any) -> None:
-        self._resolve({"name": "experiment"} | settings, {}, False, Path(), "Experiment")
+        document = {"name": "experiment"} | settings
+        parts = self._resolve(dict(document), {}, False, Path(), "Experiment")
+        self.recipe = Recipe.of(document, parts)
 
     @classmethod
     def load(
@@ -55,7 +61,8 @@ class Experiment:
             raise SettingsError(f"{path} is not TOML in UTF-8: {error}") from None
         experiment = cls.__new__(cls)
         document = {"name": path.stem} | document
-        experiment._resolve(document, changes or {}, quick, path.parent, path.name)
+        parts = experiment._resolve(dict(document), changes or {}, quick, path.parent, path.name)
+        experiment.recipe = Recipe.of(document, parts, path, changes, quick)
         return experiment
 
     def _resolve(
@@ -66,7 +73,7 @@ class Experiment:
         folder: Path,
         source: str,
         changer: str = "--set",
-    ) -> None:
+    ) -> Parts:
         changes = flatten(changes)
         self._given = dict(document), dict(changes), quick, folder.resolve(), source
         self.basis = ""
@@ -115,6 +122,7 @@ class Experiment:
         faults.raise_any()
         assert header
         self.header = header
+        return resolver.parts
 
     def read_otherwise(self) -> "dict[str, Experiment]":
         """The experiment under each of its readings, all checked."""
@@ -134,7 +142,7 @@ class Experiment:
                 )
             except SettingsError as error:
                 raise SettingsError(f"in the reading {name}:\n{error}") from None
-            experiment.basis = self.basis_of(name)
+            experiment.basis, experiment.recipe = self.basis_of(name), self.recipe
         return experiments
 
     def basis_of(self, reading: str) -> str:

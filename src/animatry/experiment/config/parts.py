@@ -51,9 +51,22 @@ class Parts:
         """What each table of the present condition holds."""
         self.read: dict[str, DataFiles] = {}
         """The files that each of those has read."""
+        self._read_by_each: list[dict[str, DataFiles]] = []
 
     def begin_condition(self) -> None:
         self.names, self.read = {}, {}
+        self._read_by_each.append(self.read)
+
+    @property
+    def data_files(self) -> list[str]:
+        """Those that any part of any condition has read."""
+        every = (files for read in self._read_by_each for files in read.values())
+        return sorted({name for files in every for name in files.inputs})
+
+    @property
+    def references(self) -> dict[str, str]:
+        """For the name of each class that was loaded from a file, the text that asked for it."""
+        return {kind.__name__: str(name) for (name, _), kind in self._loaded.items()}
 
     def overlay(self, base: Flat, changes: Flat) -> Flat:
         """`changes` over `base`. A part of another kind inherits only the settings that it has."""

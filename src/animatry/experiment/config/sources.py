@@ -57,6 +57,13 @@ def load_class(reference: str, base: type[T], folder: Path) -> type[T]:
     return first
 
 
+def helpers_of(path: Path) -> list[Path]:
+    """The files of the modules that a file, which has been loaded, imported from beside it."""
+    modules = [x for x in list(sys.modules.values()) if isinstance(x, ModuleType)]
+    files = (Path(str(x.__file__)).resolve() for x in modules if _HELPER in vars(x))
+    return sorted(file for file in files if file.is_relative_to(path.parent) and file.is_file())
+
+
 def _execute(path: Path) -> ModuleType:
     """Run a file afresh, along with the modules beside it that it imports."""
     code = compile(path.read_bytes(), str(path), "exec")

@@ -46,6 +46,11 @@ class DataFiles:
                 if self.digests.get(key) != WRITTEN:
                     self.digests[key] = WRITTEN if was_written else _digest(path)
 
+    @property
+    def inputs(self) -> list[str]:
+        """The files that the code reads, and does not write."""
+        return [name for name, held in self.digests.items() if held != WRITTEN]
+
     def changed_since(self, before: Mapping[str, str]) -> Iterator[str]:
         """The files of an earlier record that no longer hold what they did."""
         now = _by_content(self.digests)

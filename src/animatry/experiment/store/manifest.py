@@ -30,6 +30,8 @@ class StoredCondition(BaseModel):
     objectives: list[str] = []
     behaviour: list[str] = []
     """These two name the columns of a front, an archive and the behaviours."""
+    cases: int | None = None
+    """How many fixed cases the task lists, or 0 if it draws its episodes. None if that is unknown."""
     grid: dict[str, Any]
     key: str = Field(pattern=r"^\w+$")
     """Names each run's outcome under these settings."""
@@ -63,6 +65,7 @@ class Plan(BaseModel):
                 versions={key: measure.results_version for key, measure in c.measures.items()},
                 objectives=labels_of("objective", c.protocol.objectives),
                 behaviour=labels_of("behaviour", c.protocol.behaviour),
+                cases=c.task.cases or 0,
                 grid=experiment.grid[name],
                 key=c.key,
             )
