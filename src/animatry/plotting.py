@@ -16,6 +16,8 @@ ABOVE: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "fra
 def new_axes(width: float, height: float) -> "Axes":
     import matplotlib.pyplot as plt
 
-    _, ax = plt.subplots(figsize=(width, height), layout="constrained")
+    from animatry.typeface import Publishable
+
+    _, ax = plt.subplots(figsize=(width, height), layout="constrained", FigureClass=Publishable)
     ax.spines[["top", "right"]].set_visible(False)
     return ax

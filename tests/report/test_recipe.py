@@ -45,7 +45,7 @@ def test_the_pages_command_repeats_an_experiment_whose_project_is_gone(
     edit(task, "import numpy as np", "import numpy as np\nfrom limits import REACH")
     edit(task, "rng.uniform(-1, 1,", "rng.uniform(-REACH, REACH,")
     changes = {"generations": 3, "runs": 1, "snapshots": [0, 1], "fitness": "-distance * 2"}
-    changes |= {"description": "it's $HOME; `x` \"y\"", "conditions.calm.task.wind": 0.3}
+    changes |= {"description": 'it\'s $HOME; `x` "y"', "conditions.calm.task.wind": 0.3}
     experiment = animatry.Experiment.load(project, changes)
     edit(task, "-REACH, REACH", "-9, 9")  # as if during the run
     folder = animatry.run(experiment, tmp_path / "out", **QUIET | {"report": True}).folder
@@ -107,7 +107,8 @@ def test_a_recipe_of_earlier_tables_is_not_offered(project, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "value", [None, True, 1e-9, float("inf"), "a b", "1", "null", " x", '"', [[1, 2.5], []], {"é": 1}]
+    "value",
+    [None, True, 1e-9, float("inf"), "a b", "1", "null", " x", '"', [[1, 2.5], []], {"é": 1}],
 )
 def test_any_value_is_written_as_set_reads_it(value):
     assert assignments([assignment("a.b", value)]) == {"a.b": value}

@@ -127,7 +127,7 @@ def remove_stale_page(folder: Path) -> bool:
         return False
     for name in re.findall(r'id="exhibit-([\w-]+)"', page):
         tables = [] if name in NAMES else [f"tables/{name}.csv"]
-        for file in f"figures/{name}.png", f"figures/{name}.pdf", *tables:
+        for file in *(f"figures/{name}.{kind}" for kind in ("png", "pdf", "csv")), *tables:
             (folder / file).unlink(missing_ok=True)
     (folder / "claims.json").unlink(missing_ok=True)
     path.unlink()

@@ -8,13 +8,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from animatry.formatting import spread
 from animatry.report.frames import condition_colours, label_axes, required
 from animatry.report.plots import plot_band
-from animatry.report.style import axes, legend, spread
+from animatry.report.style import MOST_NAMED, axes, legend
 
 _PIXELS = 1200, 600
 _MOST_GENERATIONS = 2000  # at which a mean is drawn
-_MOST_IN_LEGEND = 12
 _FEWEST_FOR_A_BAND = 5  # ancestors differ so much that the interval of fewer would fill the plot
 _STEPS: dict[str, Any] = {"drawstyle": "steps-post"}
 _ENDED: dict[str, Any] = {"marker": "o", "markersize": 3, "markeredgewidth": 0}
@@ -77,6 +77,6 @@ def plot_lineage(lineage: pd.DataFrame, column: str, ax: Axes | None = None) -> 
             ax.plot(line, color=ink, linewidth=0.5, alpha=0.5, markevery=[-1], **_ENDED, **_STEPS)
         means += ax.plot(runs.mean(axis=1), color=ink, label=str(name), linewidth=1.3, **_STEPS)
     label_axes(ax, "generation of birth", column)
-    if 1 < len(means) <= _MOST_IN_LEGEND:
+    if 1 < len(means) <= MOST_NAMED:
         legend(ax, means)
     return ax

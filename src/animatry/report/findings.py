@@ -99,6 +99,7 @@ class Claim:
 
     @property
     def needs(self) -> str:
+        """Where the statistic must lie, in words."""
         bounds = ("above", self.above), ("below", self.below)
         return " and ".join(f"{word} {bound:g}" for word, bound in bounds if math.isfinite(bound))
 
@@ -108,14 +109,20 @@ class Plate:
     """A figure. It is drawn only when it is written, so that one at a time is in memory."""
 
     name: str
+    """Of its files in figures/."""
     title: str
     caption: str
     draw: Callable[[], Figure]
+    numbers: Callable[[], pd.DataFrame]
+    """What its CSV file holds: the numbers that are drawn."""
 
 
 @dataclass(frozen=True)
 class Table:
+    """A table of a report. On the page, `low` and `high` join the column before them."""
+
     name: str
+    """Of its file in tables/."""
     title: str
     caption: str
     rows: pd.DataFrame
@@ -126,12 +133,16 @@ class Table:
 
 @dataclass
 class Findings:
+    """What a study, or an experiment's readings, add to its report."""
+
     title: str = ""
     claims: list[Claim] = field(default_factory=list)
     exhibits: list[Plate | Table] = field(default_factory=list)
     open_points: dict[str, dict[str, object]] = field(default_factory=dict)
     """What a paper leaves open, and the settings that decide it."""
     remarks: list[str] = field(default_factory=list)
+    terms: dict[str, str] = field(default_factory=dict)
+    """The paper's own names, each with what completes the sentence "NAME is ..."."""
     readings: list[Plate | Table] = field(default_factory=list)
     """Exhibits on the experiment's other readings."""
     unread: list[str] = field(default_factory=list)

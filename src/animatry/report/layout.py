@@ -12,8 +12,9 @@ from animatry.report.style import shortened
 
 RADIUS = 0.022
 MOST_LINKS = 500
-MOST_NAMES = 20
-"""In a column, or around the ring."""
+MOST_NAMES = 32
+"""In a column of inputs or outputs."""
+_MOST_ON_RING = 20
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,9 @@ def layout(controller: Graphed, inputs: Sequence[str] = (), outputs: Sequence[st
     radii = np.repeat(np.clip(0.42 * room, 0.003, RADIUS), counts)
     names: dict[int, str] = {}
     groups = inputs, outputs, controller.unit_names
-    for given, first, count in zip(groups, np.cumsum(counts) - counts, counts, strict=True):
-        stride = -(-int(count) // MOST_NAMES) or 1
+    firsts, limits = np.cumsum(counts) - counts, (MOST_NAMES, MOST_NAMES, _MOST_ON_RING)
+    for given, first, count, most in zip(groups, firsts, counts, limits, strict=True):
+        stride = -(-int(count) // most) or 1
         names |= {int(first) + i: shortened(given[i]) for i in range(count)[: len(given) : stride]}
 
     source, target, weight, delayed = links_of(controller)

@@ -11,6 +11,7 @@ from animatry.measures.statistics import compare
 from animatry.measures.statistics.columns import share_fitness
 from animatry.measures.statistics.groups import Group, groups_of
 from animatry.report.findings import Table
+from animatry.report.units import scale_of, shown_label
 from animatry.statistics.intervals import SHARE
 
 # The endings of columns that only qualify a measure.
@@ -25,6 +26,7 @@ _CAVEATS = (
     "_upper_bound",
     "_windows",
 )
+_IN_WORDS = {"g": "Hedges' g", "runs_needed": "runs needed", "p_holm": "corrected p"}
 _MOST_OUTCOMES = 12
 _MOST_SHOWN = 7
 _MOST_CONDITIONS_PAIRED = 5
@@ -62,16 +64,19 @@ def summary(results: Results) -> Table:
     counts = [complete.get(name, 0) for name in results.conditions]
     shown = pd.DataFrame({"condition": results.conditions, "runs (complete)": counts})
     for column in list(groups)[:_MOST_SHOWN]:
-        cells = [_cell(group, runs) for group, runs in zip(groups[column], counts, strict=True)]
-        shown.insert(shown.shape[1], column, cells, allow_duplicates=True)
+        scale, heading = scale_of(results, column), shown_label(results, column)
+        cells = [_cell(*pair, scale) for pair in zip(groups[column], counts, strict=True)]
+        shown.insert(shown.shape[1], heading, cells, allow_duplicates=True)
     caption = (
-        "Each run's champion was chosen on validation episodes and is scored here on fresh test "
-        "episodes: the mean over runs, with its 95% interval. One run gives no interval, and nor "
-        "do a few equal ones. An interval stops at 0 if no network's value was ever negative."
+        f"{_how_scored(results)} Each cell is the mean over runs, with its 95% interval in "
+        "brackets. One run gives no interval, and nor do a few equal ones. An interval stops at 0 "
+        "if no controller's value was ever negative."
     )
     if shares := [name for name, each in groups.items() if next(iter(each)).range == SHARE]:
-        caption += f" These never passed 1 either, and are taken as shares: {', '.join(shares)}."
-    return Table("summary", "Champions", caption, rows, shown)
+        caption += f" These are taken to be shares, which also have a top: {', '.join(shares)}."
+    if unshown := list(groups)[_MOST_SHOWN:]:
+        caption += f" The file also has {', '.join(unshown)}."
+    return Table("summary", "The champions' means", caption, rows, shown)
 
 
 def differences(results: Results) -> list[Table]:
@@ -81,16 +86,36 @@ def differences(results: Results) -> list[Table]:
     column = outcomes(results)[0]
     rows = compare(results, column, _pairs(results))
     caption = (
-        "Runs are the unit. The difference and Hedges' g have 95% intervals. p is the larger of a "
-        "permutation test's and Welch's, and p_holm corrects it for the rows of this table. "
-        "runs_needed is how many runs a condition would find an effect of this size four times in "
-        "five."
+        "Each difference is the mean of the condition minus the mean of the one that it is set "
+        "against, so it is positive if the condition has more. Each run counts once. p is the "
+        "larger of a permutation test's and Welch's, and Holm's method corrects it for the rows of "
+        "this table."
     )
     # The page has the counts of runs in the table above, and those that were dropped in the note.
     shown = rows.drop(columns=["runs", "runs_against", "dropped", "dropped_against"])
+    shown[["difference", "low", "high"]] *= scale_of(results, column)
     if not rows["note"].any():
         shown = shown.drop(columns="note")
-    return [Table("comparisons", f"Differences in {column}", caption, rows, shown)]
+    title = f"Differences in {shown_label(results, column)}"
+    return [Table("comparisons", title, caption, rows, shown.rename(columns=_IN_WORDS))]
+
+
+def _how_scored(results: Results) -> str:
+    cases = {condition.cases for condition in results.manifest.conditions.values()}
+    if cases == {0}:
+        return (
+            "Each run's champion was chosen on validation episodes, and is scored here on fresh "
+            "test episodes."
+        )
+    if None in cases or 0 in cases:
+        return (
+            "Each run's champion is scored on fresh episodes, or on those of its training if its "
+            "task has only fixed cases."
+        )
+    return (
+        "The task has fixed cases, so each champion was trained, chosen and scored on the same "
+        "ones. These scores do not show how it would fare in others."
+    )
 
 
 def _note(group: Group) -> str:
@@ -98,8 +123,8 @@ def _note(group: Group) -> str:
     return "; ".join([*group.remarks(), *undefined])
 
 
-def _cell(group: Group, runs: int) -> str:
-    interval, counted = group.mean, len(group.values)
+def _cell(group: Group, runs: int, scale: float) -> str:
+    interval, counted = group.mean.times(scale), len(group.values)
     if group.capped:
         return f"≥ {brief(interval.estimate)} (a lower bound: {group.capped} at the limit)"
     if math.isinf(interval.estimate):

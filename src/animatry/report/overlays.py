@@ -9,10 +9,9 @@ from matplotlib.colors import to_hex
 from matplotlib.lines import Line2D
 
 from animatry.experiment.store.results import Results, labels_for
-from animatry.report.style import colours, legend
+from animatry.report.style import MOST_NAMED, colours, legend
 
 JOINT = ": "  # between the folder and the condition, in the labels of folders loaded together
-_MOST_IN_LEGEND = 12
 _DASHES = ("solid", "dashed", "dotted", "dashdot")
 
 
@@ -49,8 +48,8 @@ def enter(ax: Axes, lines: dict[str, Line2D], results: Results, column: str) -> 
         line.set(linestyle=_DASHES[columns.index(column) % len(_DASHES)])
     # Curves of several folders need their key however many they are.
     several = sources == {None} or len(sources) > 1 or len(columns) > 1
-    if curves and (several or 1 < len(results.conditions) <= _MOST_IN_LEGEND):
-        legend(ax, list(curves), ncols=-(-len(curves) // _MOST_IN_LEGEND))
+    if curves and (several or 1 < len(results.conditions) <= MOST_NAMED):
+        legend(ax, list(curves))
 
 
 def _curves(ax: Axes) -> dict[Line2D, _Curve]:

@@ -8,73 +8,118 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from animatry.experiment.store.results import Results
+from animatry.formatting import spread
 from animatry.measures.statistics.columns import at_limit, share_fitness
 from animatry.report.findings import Plate
+from animatry.report.layout import MOST_NAMES
 from animatry.report.networks import draw_network
+from animatry.report.numbers import film_table, link_table, stacked
 from animatry.report.outcomes import outcomes
-from animatry.report.plots import plot_champions, plot_generations
+from animatry.report.plots import curve_table, plot_champions, plot_generations
 from animatry.report.scenes import time_lapse
-from animatry.report.style import sheet
+from animatry.report.style import MOST_NAMED, Panel, sheet
 from animatry.report.sweeps import plot_sweep
+from animatry.report.units import scale_of
 
-_MOST_PORTRAITS = 8
+_MOST_PORTRAITS = 9
+_MOST_TRACKED = 6
+_PANEL = 3.7, 2.8  # inches
+WIRING = (
+    "Inputs are on the left, outputs on the right and the other neurons between. A black link with "
+    "an arrow excites its target, and a dashed blue one with a disc inhibits it. A wider link has "
+    "a greater weight, and two bars mark a link that is delayed by a step."
+)
 
 
 def champions(results: Results) -> Plate:
-    swept = any(condition.grid for condition in results.manifest.conditions.values())
-    plot, dots = (plot_sweep, "") if swept else (plot_champions, " Each dot is a run.")
-    columns = outcomes(results)
-    caption = f"The mean over runs, with its 95% interval.{dots}"
+    """Each outcome by condition, or over the grid if there is one."""
+    columns, names = outcomes(results), results.conditions
+    if any(condition.grid for condition in results.manifest.conditions.values()):
+        plot, size = plot_sweep, _PANEL
+        caption = "Each square or cell is the mean of a condition's runs, with its 95% interval."
+    else:
+        plot, slanted = plot_champions, min(max(map(len, names)), 24) * (len(names) > 3)
+        size = max(_PANEL[0], 1 + 0.17 * min(len(names), MOST_NAMED)), _PANEL[1] + 0.03 * slanted
+        caption = "Each dot is a run. A square is the mean of the runs, with its 95% interval."
     if any(at_limit(results.champions, column).any() for column in columns):
         caption += " A triangle or ≥ marks a lower bound, where counting stopped at its limit."
-    draw = partial(grid_of, results, plot, columns)
-    return Plate("champions", "Champions by condition", caption, draw)
+    return Plate(
+        "champions",
+        "The champions in each condition",
+        caption,
+        partial(_by_column, results, plot, columns, size),
+        lambda: results.champions[list(dict.fromkeys(["condition", "run", *columns]))],
+    )
 
 
 def progress(results: Results) -> Plate:
+    """Fitness, the outcomes and the size of the networks, over the generations."""
+    log = results.generations
     tracked = [f"best_{column}" for column in outcomes(results) if column != "fitness"]
-    columns = [
-        "best_fitness",
-        "mean_fitness",
-        *[c for c in tracked if c in results.generations][:6],
-    ]
-    if "mean_connections" in (log := results.generations) and log["mean_connections"].nunique() > 1:
+    tracked = [column for column in tracked if column in log][:_MOST_TRACKED]
+    columns = ["best_fitness", "mean_fitness", *["kept_mean"] * ("kept_mean" in log), *tracked]
+    if "mean_connections" in log and log["mean_connections"].nunique() > 1:
         columns.append("mean_connections")
-    caption = (
-        "Means over runs, with 95% bands from three runs up. Fitness is from training; the other "
-        "“best” curves are each generation's best on validation episodes."
-    )
+    caption = "Each curve is the mean of a condition's runs. With three runs or more, its band is "
+    caption += "the 95% interval."
+    if tracked:
+        caption += (
+            f" A curve such as {tracked[0]} follows each generation's fittest controller, as it "
+            "scores in validation."
+        )
+    if "kept_mean" in columns:
+        caption += (
+            " The offspring that are tried do worse whenever mutation grows stronger, as when the "
+            "genetic algorithm resets it, so mean_fitness may plunge while kept_mean does not."
+        )
     if not share_fitness(results, results.conditions):
         caption += " Each condition has its own fitness, so those curves cannot be compared."
+    if len(results.conditions) > MOST_NAMED:
+        caption += " There are too many for a key: the colours run from violet to green in order."
     return Plate(
-        "generations", "Evolution", caption, partial(grid_of, results, plot_generations, columns)
+        "generations",
+        "Evolution",
+        caption,
+        partial(_by_column, results, plot_generations, columns, _PANEL),
+        partial(curve_table, results, columns),
     )
 
 
 def portraits(results: Results) -> list[Plate]:
     """The champion of each condition's first run: what it does, and how it is wired."""
-    firsts = first_runs(results).iloc[:_MOST_PORTRAITS]
-
-    def each(draw: Callable[..., object]) -> Figure:
-        drawn = [(name, partial(draw, results.replays(name, i)[-1])) for name, i in firsts.items()]
-        return sheet(drawn, (3.4, 3.6), 4)
-
-    behaviour = partial(each, lambda replay, ax: time_lapse(replay.films[0], ax))
-    wiring = partial(
-        each, lambda r, ax: draw_network(r.drawing, ax, r.films[0].inputs, r.films[0].outputs)
-    )
-    caption = "The champion of each condition's first run in one episode. Vivid is recent."
-    return [
-        Plate("behaviour", "Behaviour", caption, behaviour),
-        Plate("networks", "Networks", WIRING, wiring),
+    firsts = first_runs(results)
+    chosen = firsts.iloc[spread(len(firsts), _MOST_PORTRAITS)]
+    replays = {str(name): results.replays(name, run)[-1] for name, run in chosen.items()}
+    films = {name: replay.films[0] for name, replay in replays.items()}
+    wired = {name: (replays[name].drawing, x.inputs, x.outputs) for name, x in films.items()}
+    inputs = min(max(len(film.inputs) for film in films.values()), MOST_NAMES)
+    size = (3.6, 3.6) if inputs <= 10 else (5.4, max(4.0, 0.17 * inputs))
+    lapses: list[Panel] = [(name, partial(time_lapse, film)) for name, film in films.items()]
+    networks: list[Panel] = [
+        (name, partial(draw_network, drawing, inputs=inputs, outputs=outputs))
+        for name, (drawing, inputs, outputs) in wired.items()
     ]
-
-
-WIRING = (
-    "Inputs are on the left, outputs on the right and the other neurons between. Excitatory links "
-    "are solid with an arrow, and inhibitory ones dashed with a disc. Width follows weight, and "
-    "two bars mark a link that is delayed by a step."
-)
+    which = "The champion of each condition's first run"
+    if len(chosen) < len(firsts):
+        which = f"The champions of the first runs of {len(chosen)} of the {len(firsts)} conditions"
+    pictured = any(film.picture for film in films.values())
+    how = "Later moments are drawn more vividly." if pictured else "Time runs from left to right."
+    return [
+        Plate(
+            "behaviour",
+            "What the champions do",
+            f"{which}, in one episode. {how}",
+            partial(sheet, lapses, size),
+            lambda: stacked({name: film_table(x) for name, x in films.items()}, "condition"),
+        ),
+        Plate(
+            "networks",
+            "How the champions are wired",
+            f"{which}. {WIRING}",
+            partial(sheet, networks, size),
+            lambda: stacked({name: link_table(*x) for name, x in wired.items()}, "condition"),
+        ),
+    ]
 
 
 def first_runs(results: Results) -> pd.Series:
@@ -82,9 +127,8 @@ def first_runs(results: Results) -> pd.Series:
     return results.champions.groupby("condition", sort=False)["run"].first()
 
 
-def grid_of(results: Results, plot: Callable[..., Axes], columns: list[str]) -> Figure:
-    def draw(place: int, ax: Axes) -> None:
-        if (legend := plot(results, columns[place], ax).get_legend()) and place:
-            legend.remove()
-
-    return sheet([("", partial(draw, place)) for place in range(len(columns))], (3.7, 2.8), 3)
+def _by_column(
+    results: Results, plot: Callable[..., Axes], columns: list[str], size: tuple[float, float]
+) -> Figure:
+    drawn = [partial(plot, results, c, scale=scale_of(results, c)) for c in columns]
+    return sheet([("", draw) for draw in drawn], size, one_key=True)

@@ -1,66 +1,68 @@
 """One self-contained page for an experiment, and the index of a folder of them."""
 
-import base64
 import json
 import math
+import re
 from collections import Counter
 from contextlib import suppress
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-import matplotlib as mpl
-import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from PIL import Image
+from markupsafe import Markup, escape
 
 from animatry.experiment.store.manifest import MANIFEST, Manifest
+from animatry.experiment.store.recipes import read_recipe
 from animatry.experiment.store.results import Results
-from animatry.experiment.store.tables import write_table
-from animatry.formatting import brief, spreadsheet_cell
+from animatry.report import methods
+from animatry.report.answer import answer
+from animatry.report.exhibits import Cells, write_exhibits
 from animatry.report.findings import Claim, Findings, Plate, Table
 from animatry.report.outcomes import differences, outcomes, summary
 from animatry.report.overview import champions, portraits, progress
 from animatry.report.player import player_data
 from animatry.report.search import search_plates
-from animatry.report.style import RC
-from animatry.storage import replacing, write_text
+from animatry.report.terms import Glossary, terms_of
+from animatry.storage import write_text
 
 PAGE = "report.html"
 _OURS = b'<meta name="generator" content="animatry">'
-_MOST_ROWS = 40
-_DPI = 150
+_MOST_SETTINGS = 2000
+_NUMBER = r"-?\d[\d,]*(?:\.\d+)?(?:e[-+]?\d+)?"
+_NUMBERS = re.compile(rf"(\[[^][]{{1,24}}\]|(?<![\w.]){_NUMBER}(?!\w))")
 
 
 def write_page(results: Results, findings: Findings) -> Path:
-    """Write the figures, the report's tables, claims.json and report.html."""
-    exhibits = findings.exhibits
-    if len(results.champions):
-        if outcomes(results):
-            exhibits = [*exhibits, summary(results), *differences(results), champions(results)]
-        exhibits = [
-            *exhibits,
-            progress(results),
-            *search_plates(results),
-            *([] if findings.exhibits else portraits(results)),
-        ]
+    """Write the figures, the report's tables, claims.json and report.html, and return its path."""
+    compared = differences(results) if len(results.champions) and outcomes(results) else []
+    found = answer(results, findings.claims, compared[0].rows if compared else None)
+    lead = [found.plate] if found.plate else []
+    # One call, since the figures share the page's room.
+    sections = lead, _evidence(results, findings, compared), findings.readings
+    shown = iter(write_exhibits(results.folder, [each for part in sections for each in part]))
+    opening, exhibits, readings = ([next(shown) for _ in part] for part in sections)
     claims = [_claim(claim) for claim in findings.claims]
-    with mpl.rc_context(RC):
-        shown = [write_exhibit(results.folder, exhibit) for exhibit in exhibits]
-        readings = [write_exhibit(results.folder, exhibit) for exhibit in findings.readings]
-    runs = results.runs
+    runs, recipe = results.runs, read_recipe(results.folder, results.manifest)
+    complete = runs["status"] == "complete"
+    settings = methods.settings_table(results, recipe.classes if recipe else {})
     page = render(
         PAGE,
         manifest=results.manifest,
         findings=findings,
-        claims=claims,
-        tally=Counter(claim["verdict"] for claim in claims),
-        missing=_cells(runs[runs["status"] != "complete"].drop(columns="generations")),
-        notes=Counter(runs["note"][(runs["status"] == "complete") & (runs["note"] != "")]),
-        exhibits=shown,
-        readings=readings,
+        glossary=Glossary(terms_of(results) | findings.terms),
+        answer=found,
+        opening=opening,
         player=player_data(results),
-        settings=_cells(_settings(results), rows=None),
+        missing=Cells.of(runs[~complete].drop(columns="generations")),
+        notes=Counter(
+            note for notes in runs["note"][complete] if notes for note in notes.split("; ")
+        ),
+        claims=claims,
+        exhibits=exhibits,
+        readings=readings,
+        recipe=recipe,
+        command=methods.command(results, recipe) if recipe and recipe.arguments else "",
+        settings=Cells.of(settings, _MOST_SETTINGS),
     )
     write_text(
         results.folder / "claims.json", json.dumps(claims, indent=1, ensure_ascii=False) + "\n"
@@ -82,14 +84,36 @@ def write_index(folder: Path) -> None:
 
 
 def render(template: str, **values: Any) -> str:
+    """One of the templates, in which any text of the user's is escaped."""
     loader = PackageLoader("animatry.report")
     environment = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
+    environment.filters["unbroken"] = _unbroken
+    environment.globals["argument"] = methods.argument
     return environment.get_template(template).render(values)
 
 
+def _unbroken(text: str) -> Markup:
+    """Text in which no line breaks inside a number or an interval, as it would at a minus sign."""
+    parts = _NUMBERS.split(text)
+    parts[1::2] = [Markup('<span class="number">{}</span>').format(x) for x in parts[1::2]]
+    return Markup().join(map(escape, parts))
+
+
+def _evidence(results: Results, findings: Findings, compared: list[Table]) -> list[Plate | Table]:
+    """A study's exhibits, and then those that every experiment gets."""
+    exhibits = list(findings.exhibits)
+    if results.champions.empty:
+        return exhibits
+    if outcomes(results):
+        exhibits += [champions(results), summary(results), *compared]
+    exhibits += [progress(results), *search_plates(results)]
+    return exhibits if findings.exhibits else [*exhibits, *portraits(results)]
+
+
 def _claim(claim: Claim) -> dict[str, Any]:
+    """As claims.json holds it."""
     values = claim.interval._asdict() | {"runs": claim.runs, "runs_to_settle": claim.runs_to_settle}
     numbers = {name: x if math.isfinite(x) else None for name, x in values.items()}
     words = {
@@ -98,45 +122,3 @@ def _claim(claim: Claim) -> dict[str, Any]:
     }
     words |= {"title": claim.title or claim.claim, "to_settle": claim.to_settle}
     return words | {"ours": str(claim.interval)} | numbers
-
-
-def write_exhibit(folder: Path, exhibit: Plate | Table) -> dict[str, Any]:
-    shown = {"name": exhibit.name, "title": exhibit.title, "caption": exhibit.caption}
-    if isinstance(exhibit, Table):
-        write_table(folder, exhibit.name, exhibit.rows.map(spreadsheet_cell))
-        return shown | {"table": _cells(exhibit.rows if exhibit.shown is None else exhibit.shown)}
-    figure, png, small = exhibit.draw(), BytesIO(), BytesIO()
-    (folder / "figures").mkdir(exist_ok=True)
-    figure.savefig(png, format="png", dpi=_DPI, pil_kwargs={"compress_level": 3})
-    figure.set_layout_engine("none")  # laying out is most of the cost, and is now done
-    with replacing(folder / "figures" / f"{exhibit.name}.png") as file:
-        file.write(png.getvalue())
-    with replacing(folder / "figures" / f"{exhibit.name}.pdf") as file:
-        figure.savefig(file, format="pdf", metadata={"CreationDate": None})
-    Image.open(png).convert("RGB").save(small, "WEBP", quality=90, method=0)
-    width = round(figure.get_figwidth() * 110)
-    return shown | {"image": base64.b64encode(small.getvalue()).decode(), "width": width}
-
-
-def _cells(table: pd.DataFrame, rows: int | None = _MOST_ROWS) -> dict[str, Any]:
-    shown = [
-        [brief(x) if isinstance(x, float) else str(x) for x in row]
-        for row in table.iloc[:rows].itertuples(index=False)
-    ]
-    return {"columns": list(table.columns), "rows": shown, "more": len(table) - len(shown)}
-
-
-def _settings(results: Results) -> pd.DataFrame:
-    """Each setting once, with the conditions named only where they differ."""
-    values: dict[str, dict[str, list[str]]] = {}
-    for name in results.conditions:
-        for key, value in results.settings(name).items():
-            values.setdefault(key, {}).setdefault(json.dumps(value, ensure_ascii=False), []).append(
-                name
-            )
-    rows = [
-        (key, value, "all" if len(names) == len(results.conditions) else "; ".join(names[:20]))
-        for key, variants in values.items()
-        for value, names in variants.items()
-    ]
-    return pd.DataFrame(rows, columns=["setting", "value", "conditions"])

@@ -10,20 +10,15 @@ from functools import partial
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 from animatry.experiment.store.results import Results
 from animatry.measures.statistics import contrast
+from animatry.report.effects import LOOKS, draw_interval, verdict_key
 from animatry.report.findings import Claim, Plate, Table, Verdict
 from animatry.report.outcomes import outcomes
-from animatry.report.style import GREY, name_ticks, panels
+from animatry.report.style import as_typed, name_ticks, panels
 
 DEFAULT = "(default)"  # which no reading can be called
-_LOOKS: dict[Verdict, tuple[str, str]] = {
-    "reproduced": ("#0072B2", "o"),
-    "not reproduced": ("#D55E00", "X"),
-    "inconclusive": (GREY, "s"),
-}
 _GROUPS = HOLDS, FAILS, DEPENDS, HOLDS_SO_FAR, FAILS_SO_FAR, OPEN = (
     "holds throughout",
     "fails throughout",
@@ -94,12 +89,12 @@ def exhibits(readings: Sequence[Judged]) -> list[Plate | Table]:
             "Each claim's statistic with its 95% interval. The claim holds in the shaded part, and "
             "a dotted line marks the published size where one is known.",
             partial(_figure, claims, readings),
+            lambda: effects,
         ),
         Table(
             "readings_effects",
             "The readings",
-            "Each is an experiment of its own, in this folder's readings/. The file behind this "
-            "table holds every number of the figure above.",
+            "Each is an experiment of its own, in this folder's readings/.",
             effects,
             listed,
         ),
@@ -108,7 +103,7 @@ def exhibits(readings: Sequence[Judged]) -> list[Plate | Table]:
 
 def _standing(claim: str, readings: Sequence[Judged]) -> tuple[str, str]:
     """Its group, and the readings that put it there."""
-    by_verdict: dict[Verdict, list[Judged]] = {verdict: [] for verdict in _LOOKS}
+    by_verdict: dict[Verdict, list[Judged]] = {verdict: [] for verdict in LOOKS}
     for reading in readings:
         judged = reading.claims.get(claim)
         by_verdict[judged.verdict if judged else "inconclusive"].append(reading)
@@ -138,17 +133,14 @@ def _figure(claims: Sequence[Claim], readings: Sequence[Judged]) -> Figure:
     axes[0].set_ylim(len(readings) - 0.4, -0.6)
     for ax in axes[len(claims) :]:
         ax.remove()
-    keys = [Line2D([], [], color=c, marker=m, label=verdict) for verdict, (c, m) in _LOOKS.items()]
-    figure.legend(handles=keys, loc="outside upper center", ncols=3)
+    verdict_key(figure)
     return figure
 
 
 def _panel(ax: Axes, claim: Claim, versions: Sequence[Claim | None]) -> None:
     for row, version in enumerate(versions):
         if version:
-            (estimate, low, high), (colour, marker) = version.interval, _LOOKS[version.verdict]
-            ax.plot([low, high], [row, row], color=colour, linewidth=1.3)
-            ax.plot(estimate, row, marker, color=colour, markersize=4)
+            draw_interval(ax, row, version.interval, *LOOKS[version.verdict])
     for bound in filter(math.isfinite, (claim.above, claim.below)):
         ax.axvline(bound, color="black", linewidth=0.6)
     if claim.size is not None:
@@ -156,9 +148,9 @@ def _panel(ax: Axes, claim: Claim, versions: Sequence[Claim | None]) -> None:
     left, right = ax.get_xlim()
     if math.isfinite(claim.above) or math.isfinite(claim.below):
         shaded = max(claim.above, left), min(claim.below, right)
-        ax.axvspan(*shaded, color=_LOOKS["reproduced"][0], alpha=0.07, linewidth=0)
+        ax.axvspan(*shaded, color=LOOKS["reproduced"][0], alpha=0.07, linewidth=0)
     ax.set_xlim(left, right)
-    ax.set_title(textwrap.fill(claim.title or claim.id, 34), fontsize=8.5)
+    as_typed(ax.set_title(textwrap.fill(claim.title or claim.id, 34), fontsize=8.5))
 
 
 def differences(results: Results, default: Results) -> list[Claim]:
@@ -176,7 +168,7 @@ def differences(results: Results, default: Results) -> list[Claim]:
             claims.append(
                 Claim(
                     id=f"{column}: {other}",
-                    title=f"{column}: {other} less {first}",
+                    title=f"{column}: {other} minus {first}",
                     claim=f"{column} is {side} in {other} than in {first}",
                     paper="",
                     statistic="the difference between the means of their champions",

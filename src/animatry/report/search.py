@@ -16,11 +16,12 @@ from animatry.report.descent import plot_lineage, plot_species
 from animatry.report.findings import Plate
 from animatry.report.frames import numbers
 from animatry.report.fronts import plot_front
+from animatry.report.numbers import stacked
 from animatry.report.outcomes import measured
 from animatry.report.overview import first_runs
 from animatry.report.style import PALETTE, Panel, sheet, shortened
 
-_MOST_CONDITIONS = 8
+_MOST_CONDITIONS = 9
 _MOST_FRONTS = 4 * len(PALETTE)  # conditions
 _MOST_RUNS = 20
 _MOST_PANELS = 12
@@ -30,6 +31,7 @@ Frames = dict[str, pd.DataFrame]
 
 
 def search_plates(results: Results) -> list[Plate]:
+    """Those of the figures that apply to the experiment."""
     plates = _fronts(results), _archives(results), _behaviours(results), _species(results)
     return [plate for plate in (*plates, _lineage(results)) if plate]
 
@@ -56,7 +58,9 @@ def _fronts(results: Results) -> Plate | None:
     )
     if results.manifest.header.runs > _MOST_RUNS:
         caption += f" The first {_MOST_RUNS} runs are shown."
-    return _plate("front", "Pareto front", caption + left_out, drawn, (5.4, 3.4))
+    every = [front for fronts in alike.values() for front in fronts]
+    table = partial(pd.concat, every)
+    return _plate("front", "Pareto front", caption + left_out, drawn, table, size=(5.4, 3.4))
 
 
 def _archives(results: Results) -> Plate | None:
@@ -84,7 +88,7 @@ def _archives(results: Results) -> Plate | None:
     )
     if any(len(frame.attrs["axes"]) > 2 for frame in archives.values()):
         caption += " Each panel looks along the other behaviours, and shows the best that it meets."
-    return _plate("archive", "Archive", caption + unpaired + left_out, drawn)
+    return _plate("archive", "Archive", caption + unpaired + left_out, drawn, _joined(archives))
 
 
 def _behaviours(results: Results) -> Plate | None:
@@ -96,17 +100,19 @@ def _behaviours(results: Results) -> Plate | None:
         "What the controllers of each condition's first run did in training, as time went on. "
         "Each dot is a controller. Later generations are sampled more thinly."
     )
-    return _plate("behaviours", "Behaviour space", caption + unpaired + left_out, drawn)
+    caption += unpaired + left_out
+    return _plate("behaviours", "Behaviour space", caption, drawn, _joined(samples))
 
 
 def _species(results: Results) -> Plate | None:
     tables, left_out = _of_first_runs(results, results.species)
     drawn: list[Panel] = [(name, partial(plot_species, table)) for name, table in tables.items()]
     caption = (
-        "The population of each condition's first run. Each band is a species, with the oldest "
-        "lowest, and the colours repeat."
+        "The population of each condition's first run. Each band is a species, which is a group of "
+        "similar genomes that compete mainly with each other. The oldest is lowest, and the "
+        "colours repeat."
     )
-    return _plate("species", "Species", caption + left_out, drawn)
+    return _plate("species", "Species", caption + left_out, drawn, _joined(tables))
 
 
 def _lineage(results: Results) -> Plate | None:
@@ -122,12 +128,9 @@ def _lineage(results: Results) -> Plate | None:
         "A thick line is the mean over runs, in which one that has ended keeps its last value. "
         "From five runs up it has a 95% band, and fewer are each drawn as a thin line."
     )
-
-    def plot(column: str, ax: Axes) -> None:
-        if (key := plot_lineage(table, column, ax).get_legend()) and column != columns[0]:
-            key.remove()
-
-    return _plate("lineage", "Lineage", caption, [("", partial(plot, c)) for c in columns])
+    drawn: list[Panel] = [("", partial(plot_lineage, table, column)) for column in columns]
+    shown = partial(table.filter, ["condition", "run", "generation", *columns])
+    return _plate("lineage", "Lineage", caption, drawn, shown, one_key=True)
 
 
 def _among_all(results: Results, table: pd.DataFrame) -> pd.DataFrame:
@@ -172,8 +175,22 @@ def _views(
     return drawn, "" if whole else " Only the first pairs of behaviours are shown."
 
 
+def _joined(frames: Frames) -> Callable[[], pd.DataFrame]:
+    def join() -> pd.DataFrame:
+        # Without their attrs, whose arrays pandas cannot compare.
+        return stacked({name: pd.DataFrame(dict(x)) for name, x in frames.items()}, "condition")
+
+    return join
+
+
 def _plate(
-    name: str, title: str, caption: str, drawn: list[Panel], size: tuple[float, float] = (3.7, 3.0)
+    name: str,
+    title: str,
+    caption: str,
+    drawn: list[Panel],
+    table: Callable[[], pd.DataFrame],
+    size: tuple[float, float] = (3.7, 3.0),
+    one_key: bool = False,
 ) -> Plate | None:
-    draw = partial(sheet, drawn, size, 3 if size[0] < 4 else 2)
-    return Plate(f"search-{name}", title, caption, draw) if drawn else None
+    draw = partial(sheet, drawn, size, one_key)
+    return Plate(f"search-{name}", title, caption, draw, table) if drawn else None

@@ -12,27 +12,31 @@ from animatry.experiment.store.results import Results
 from animatry.formatting import brief
 from animatry.measures.statistics.groups import Group, groups_of
 from animatry.report.overlays import JOINT
-from animatry.report.plots import label, plot_mean
-from animatry.report.style import as_typed, axes, colours, legend, name_ticks
+from animatry.report.plots import plot_mean
+from animatry.report.style import as_typed, axes, colours, legend, name_places
+from animatry.report.units import label
 
 _NAMED = ""  # the column of a grid's points that has the named condition, beside the settings
+_MOST_WRITTEN = 5  # cells along a side of a heat map that has room for their numbers
+Groups = Mapping[Hashable, Group]
 
 
-def plot_sweep(results: Results, column: str, ax: Axes | None = None) -> Axes:
-    """A column of champions.csv along the grid's longest axis, with a curve for each of the rest.
+def plot_sweep(results: Results, column: str, ax: Axes | None = None, scale: float = 1.0) -> Axes:
+    """A column of champions.csv, times `scale`, along the grid's longest axis, with a curve for
+    each value of the others.
 
     A grid of two axes that each have more than two values is drawn as a heat map.
     """
     if (points := _points(results)).empty:
         raise ValueError("these results have no grid; use plot_champions")
-    groups, ax = groups_of(results, column), axes(ax)
+    groups, ax, name = groups_of(results, column), axes(ax), label(results, column, scale)
     along = points.drop(columns=_NAMED, errors="ignore").nunique().idxmax()
     others = [key for key in points if key != along]
     if len(others) == 1 and points[others[0]].nunique() > 2 and others != [_NAMED]:
-        _heat_map(ax, points, along, others[0], groups, label(results, column))
+        _heat_map(ax, points, along, others[0], groups, scale, name)
     else:
-        _curves(ax, points, along, others, groups)
-        ax.set_ylabel(label(results, column))
+        _curves(ax, points, along, others, groups, scale)
+        ax.set_ylabel(name)
     as_typed(ax.set_xlabel(along), ax.yaxis.label)
     return ax
 
@@ -66,14 +70,14 @@ def _without_point(condition: str, axes: int) -> str:
 
 
 def _curves(
-    ax: Axes, points: pd.DataFrame, along: str, others: list[str], groups: Mapping[Hashable, Group]
+    ax: Axes, points: pd.DataFrame, along: str, others: list[str], groups: Groups, scale: float
 ) -> None:
     """Each point keeps its condition's colour, so curves are told apart by their dashes."""
     places, inks = points[along], colours(list(points.index))
     if places.dtype.kind not in "iuf":
         codes, ticks = pd.factorize(places)
         places = pd.Series(codes, points.index)
-        name_ticks(ax.xaxis, ticks)
+        name_places(ax.xaxis, ticks)
     curves = dict(list(points.groupby(others, sort=False))) if others else {(): points}
     lines = []
     for i, (key, curve) in enumerate(curves.items()):
@@ -81,17 +85,17 @@ def _curves(
         x = x + 0.015 * np.ptp(places) * (i - (len(curves) - 1) / 2)  # so that bars do not overlap
         name = ", ".join(f"{k}={v}" if k else v for k, v in zip(others, key, strict=True))
         dashes = (0, (5, 1.5, *[1, 1.5] * (i - 1))) if i else "solid"
-        y = [groups[condition].mean.estimate for condition in x.index]
+        y = [scale * groups[condition].mean.estimate for condition in x.index]
         lines += ax.plot(x, y, color="#444444", linewidth=1, linestyle=dashes, label=name)
         ax.update_datalim(np.column_stack([x, x]), updatey=False)  # even where there is no value
         for condition, place in x.items():
-            plot_mean(ax, place, groups[condition], inks[condition])
+            plot_mean(ax, place, groups[condition], inks[condition], scale)
     if others:
         legend(ax, lines, handlelength=3)
 
 
 def _heat_map(
-    ax: Axes, points: pd.DataFrame, x: str, y: str, groups: Mapping[Hashable, Group], name: str
+    ax: Axes, points: pd.DataFrame, x: str, y: str, groups: Groups, scale: float, name: str
 ) -> None:
     columns, rows = list(points[x].unique()), list(points[y].unique())
     cells = {
@@ -100,21 +104,21 @@ def _heat_map(
     }
     means = np.full((len(rows), len(columns)), np.nan)
     for cell, group in cells.items():
-        means[cell] = group.mean.estimate
+        means[cell] = scale * group.mean.estimate
     image = ax.imshow(means, origin="lower", aspect="auto", cmap="viridis")
-    scale = ax.figure.colorbar(image, ax=ax, label=name)
-    for (row, column), group in cells.items() if len(columns) <= 8 else ():
+    bar = ax.figure.colorbar(image, ax=ax, label=name)
+    for (row, column), group in cells.items() if max(means.shape) <= _MOST_WRITTEN else ():
         shade = np.asarray(image.norm(means[row, column]))
         ink = "white" if 0 <= shade <= 0.6 else "black"
-        ax.text(column, row, _cell(group), ha="center", va="center", fontsize=7, color=ink)
-    name_ticks(ax.xaxis, columns)
-    name_ticks(ax.yaxis, rows)
+        ax.text(column, row, _cell(group, scale), ha="center", va="center", fontsize=7, color=ink)
+    name_places(ax.xaxis, columns)
+    name_places(ax.yaxis, rows)
     ax.set_ylabel(y)
-    as_typed(scale.ax.yaxis.label)
+    as_typed(bar.ax.yaxis.label)
 
 
-def _cell(group: Group) -> str:
-    estimate, low, high = group.mean
+def _cell(group: Group, scale: float) -> str:
+    estimate, low, high = group.mean.times(scale)
     if group.capped:
         return f"≥ {brief(estimate)}"
     return brief(estimate) + ("" if math.isnan(high) else f"\n{brief(low)} to\n{brief(high)}")

@@ -30,6 +30,11 @@ class Interval(NamedTuple):
         """Cut to the values that the quantity can take."""
         return Interval(*(x if math.isnan(x) else min(max(x, low), high) for x in self))
 
+    def times(self, factor: float) -> "Interval":
+        """In another unit, or with the other sign."""
+        estimate, *ends = (x if math.isnan(x) else factor * x for x in self)
+        return Interval(estimate, *(ends if factor > 0 else ends[::-1]))
+
     def __str__(self) -> str:
         if math.isnan(self.estimate):
             return f"undefined ({self.reason})" if self.reason else "undefined"

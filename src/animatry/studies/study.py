@@ -23,6 +23,8 @@ class Study(Settings, ABC):
     """The one that the claims need of the stored individuals, if any."""
     open_points: ClassVar[Sequence[tuple[str, str]]]
     """What the paper leaves open, with the keys of the settings that decide each point."""
+    terms: ClassVar[Mapping[str, str]] = {}
+    """The paper's own names, each with what completes the sentence "NAME is ..."."""
 
     least_generations: int
 
@@ -42,7 +44,8 @@ class Study(Settings, ABC):
             point: {key: settings[key] for key in keys.split() if key in settings}
             for point, keys in self.open_points
         }
-        return Findings(self.title, self._weighed(claims, results), exhibits, points, remarks)
+        claims = self._weighed(claims, results)
+        return Findings(self.title, claims, exhibits, points, remarks, dict(self.terms))
 
     def claims(self, results: Results) -> list[Claim]:
         """The claims alone, as they are compared between readings."""

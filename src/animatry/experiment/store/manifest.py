@@ -31,7 +31,7 @@ class StoredCondition(BaseModel):
     behaviour: list[str] = []
     """These two name the columns of a front, an archive and the behaviours."""
     cases: int | None = None
-    """How many fixed cases the task lists, or 0 if it draws its episodes. None if that is unknown."""
+    """How many fixed cases the task lists, or 0 if it draws its episodes. None is unknown."""
     grid: dict[str, Any]
     key: str = Field(pattern=r"^\w+$")
     """Names each run's outcome under these settings."""

@@ -45,24 +45,33 @@ def exhibits(
             "dashed line is the mean of those lines of Task 4 that match its fitness. Circles "
             "are the authors' means.",
             partial(_evolution, samples, TASKS, colour, fittest["run"]),
+            partial(_samples, samples, TASKS),
         ),
         Plate(
             "correlations",
             "Correlations with fitness",
             "A dot is one line's Spearman R, a bar is their mean, and a circle is the authors'.",
             partial(_correlations, lines, colour),
+            partial(lines.filter, regex="^(condition$|run$|r_)"),
         ),
         Plate(
             "against-fitness",
             "Concepts and Φ against fitness",
             "Every sample of every line. Large dots are the lines' last samples.",
             partial(_against_fitness, samples, colour),
+            partial(_samples, samples, TASKS),
         ),
     ]
     if handicaps := [name for name in HANDICAPS if name in conditions]:
         draw = partial(_evolution, samples, handicaps, colour, ())
-        found.append(Plate("handicaps", "Task 1 with a handicap", "As for the four tasks.", draw))
+        numbers = partial(_samples, samples, [_EASIEST, *handicaps])
+        caption = "As for the four tasks."
+        found.append(Plate("handicaps", "Task 1 with a handicap", caption, draw, numbers))
     return found
+
+
+def _samples(samples: pd.DataFrame, conditions: Sequence[str]) -> pd.DataFrame:
+    return samples[samples["condition"].isin(conditions)]
 
 
 def _beside_the_authors(lines: pd.DataFrame, conditions: Sequence[str]) -> pd.DataFrame:

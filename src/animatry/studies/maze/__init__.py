@@ -1,6 +1,7 @@
 """Lehman and Stanley: in a deceptive maze, a search for novelty beats one for the goal."""
 
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any
 
 from pydantic import Field
@@ -16,6 +17,14 @@ class MazeStudy(Study):
     title = "Novelty search in deceptive mazes (Lehman and Stanley)"
     task = "maze"
     conditions = tuple(PUBLISHED)
+    terms = MappingProxyType(
+        {
+            "novelty": "the search that rewards a robot for ending where few others have ended",
+            "objective": "the search that rewards a robot for ending near the goal",
+            "evaluation": "one try of one genome in the maze",
+            "SD": "the standard deviation between runs",
+        }
+    )
     open_points = (
         ("When a run has failed", "generations optimiser.population"),
         (

@@ -10,6 +10,7 @@ from animatry.engine import record
 from animatry.experiment.store.results import Results
 from animatry.measures.statistics import mean
 from animatry.report.findings import Plate, Table
+from animatry.report.numbers import stacked
 from animatry.report.style import PALETTE, colours, panels
 from animatry.studies.maze.evidence import MAZES, PAPERS_RUNS, PUBLISHED, SEARCHES
 from animatry.tasks import Maze
@@ -20,17 +21,17 @@ def exhibits(results: Results, runs: pd.DataFrame) -> list[Plate | Table]:
         Table(
             "solved",
             "Runs solved, and evaluations to solve",
-            "Evaluations and connections are means over the runs that were solved, and low and "
-            "high bound the mean of the evaluations. Every genome of every generation counts. "
-            f"The paper has {PAPERS_RUNS} runs of each.",
+            "Evaluations and connections are means over the runs that were solved. Every genome "
+            f"of every generation counts. The paper has {PAPERS_RUNS} runs of each.",
             beside_published(runs),
         ),
         Plate(
-            "solved",
+            "when-solved",
             "When runs were solved",
             "The share of runs that had reached the goal. A diamond marks the paper's mean "
             "evaluations and its share solved, where both are published.",
             partial(_solved, runs),
+            lambda: runs,
         ),
         Plate(
             "endings",
@@ -38,6 +39,7 @@ def exhibits(results: Results, runs: pd.DataFrame) -> list[Plate | Table]:
             "A sample of the robots of each condition's first run, which is denser in the early "
             "generations. The line is the path of that run's champion, from the ring to the star.",
             partial(_endings, results, runs),
+            partial(_endings_table, results, runs),
         ),
     ]
 
@@ -92,17 +94,12 @@ def _endings(results: Results, runs: pd.DataFrame) -> Figure:
     figure, axes = panels(2, 3, (3.4, 2.6), height_ratios=(1, 1.7))
     for ax, name in zip(axes, PUBLISHED, strict=True):
         first, task = runs[runs["condition"] == name].iloc[0], results.task(name)
-        ends = results.behaviours(name, first["run"])
-        assert isinstance(task, Maze) and ends is not None
+        assert isinstance(task, Maze)
         start, goal, walls = task.plan
-        champion, precision = (
-            results.champion(name, first["run"]),
-            results.settings(name)["precision"],
-        )
-        path = record(task, [champion], workers=1, precision=precision).state
+        ends, path = _places(results, name, first["run"]).values()
         ax.plot(ends["x"], ends["y"], ".", color=PALETTE[0], markersize=1.5, alpha=0.4)
         ax.plot(*np.reshape(walls, (-1, 2, 2)).T, color="black", linewidth=1.2)
-        ax.plot(path["x"][0, 0], path["y"][0, 0], color=PALETTE[2], linewidth=1)
+        ax.plot(path["x"], path["y"], color=PALETTE[2], linewidth=1)
         ax.plot(*start, "o", color=PALETTE[2], markerfacecolor="white")
         ax.plot(*goal, "*", color=PALETTE[3], markersize=11)
         outcome = "solved" if first["solved"] else "unsolved"
@@ -110,3 +107,19 @@ def _endings(results: Results, runs: pd.DataFrame) -> Figure:
         ax.invert_yaxis()
         ax.set_axis_off()
     return figure
+
+
+def _endings_table(results: Results, runs: pd.DataFrame) -> pd.DataFrame:
+    firsts = runs.groupby("condition")["run"].first()
+    tables = {name: stacked(_places(results, name, firsts[name]), "part") for name in PUBLISHED}
+    return stacked(tables, "condition")
+
+
+def _places(results: Results, condition: str, run: int) -> dict[str, pd.DataFrame]:
+    """Where a run's robots ended, and the path of its champion."""
+    task, ends = results.task(condition), results.behaviours(condition, run)
+    assert task and ends is not None
+    champion, precision = results.champion(condition, run), results.settings(condition)["precision"]
+    path = record(task, [champion], workers=1, precision=precision).state
+    steps = pd.DataFrame({axis: path[axis][0, 0] for axis in "xy"}).rename_axis("step")
+    return {"endings": ends[["generation", "x", "y"]], "path": steps.reset_index()}

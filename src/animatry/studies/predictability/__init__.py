@@ -1,6 +1,7 @@
 """Kwon and Choe: among equally good controllers, those with predictable states cope better."""
 
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any
 
 from pydantic import Field
@@ -16,6 +17,15 @@ class PredictabilityStudy(Study):
     title = "Internal state predictability in pole balancing (Kwon and Choe)"
     task = "pole-2d"
     conditions = (CONDITION,)
+    terms = MappingProxyType(
+        {
+            "ISP": "internal state predictability: the percentage of a hidden neuron's next values "
+            "that a small network learns to foretell from its last few",
+            "isp_again": "ISP as it is measured by a second predictor, with other first weights",
+            "isp_rescaled": "ISP when each neuron's activity is first stretched to a common range",
+            "SD": "the standard deviation",
+        }
+    )
     open_points = (
         ("The harder start", "study.harder_start study.other_start"),
         ("How long a test lasts, and when its pole has fallen", "task.steps study.fallen_degrees"),

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from animatry.engine import record
 from animatry.experiment.store.results import Results
 from animatry.report.findings import Plate, Table
+from animatry.report.numbers import stacked
 from animatry.report.style import PALETTE, panels
 from animatry.studies.predictability.claims import rank_correlation
 from animatry.studies.predictability.evidence import CONDITION, Starts, task_of
@@ -28,26 +29,28 @@ def exhibits(results: Results, table: pd.DataFrame, starts: Starts) -> list[Plat
         Plate(
             "isp",
             "ISP, and balancing from harder starts",
-            "A dot for each successful controller. The verdict is on the middle panel.",
+            "Each dot is a successful controller. The verdict is on the middle panel.",
             partial(_spread, table, starts),
+            lambda: table,
         ),
         Plate(
             "states",
             "The most and the least predictable controllers",
-            "Their hidden neurons in the last steps of the trial on which they evolved.",
-            partial(_states, results, table),
+            "These are their hidden neurons, in the last steps of the trial on which they evolved.",
+            lambda: _states(_extremes(results, table)),
+            lambda: stacked(_extremes(results, table), "controller"),
         ),
         Table(
             "correlations",
             "ISP against the steps balanced",
-            "Spearman's correlation and its interval. The first row decides the verdict. The "
+            "These are Spearman's correlations of ranks. The first row decides the verdict. The "
             "others show whether it depends on the start, or on neurons that barely move.",
             pd.DataFrame(correlations, columns=["measure", "start", "correlation", "low", "high"]),
         ),
         Table(
             "successes",
             "The successful controllers",
-            "Each one's ISP, that of a second predictor, and its steps from the two starts.",
+            "The last two columns are the steps for which each balances from the two starts.",
             table,
         ),
     ]
@@ -66,15 +69,23 @@ def _spread(table: pd.DataFrame, starts: Starts) -> Figure:
     return figure
 
 
-def _states(results: Results, table: pd.DataFrame) -> Figure:
-    figure, axes = panels(2, 1, (8.0, 2.0), sharex=True, sharey=True)
-    precision = results.settings(CONDITION)["precision"]
-    for ax, row in zip(axes, (table["isp"].idxmax(), table["isp"].idxmin()), strict=True):
+def _extremes(results: Results, table: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """The last steps of the hidden neurons of those with the highest and the lowest ISP."""
+    precision, found = results.settings(CONDITION)["precision"], {}
+    for end, row in ("most", table["isp"].idxmax()), ("least", table["isp"].idxmin()):
         one = results.champion(CONDITION, table["run"][row])
         activity = record(task_of(results), [one], workers=1, precision=precision).activity[0, 0]
-        steps = np.arange(len(activity))[-_STEPS_SHOWN:]
+        hidden = pd.DataFrame(activity[:, one.inputs + one.outputs :], columns=one.unit_names)
+        name = f"{end} predictable: run {table['run'][row]}, ISP {table['isp'][row]:.1f}%"
+        found[name] = hidden.tail(_STEPS_SHOWN).rename_axis("step").reset_index()
+    return found
+
+
+def _states(extremes: dict[str, pd.DataFrame]) -> Figure:
+    figure, axes = panels(2, 1, (8.0, 2.0), sharex=True, sharey=True)
+    for ax, (name, hidden) in zip(axes, extremes.items(), strict=True):
         ax.set_prop_cycle(color=PALETTE[::2])
-        ax.plot(steps, activity[steps, one.inputs + one.outputs :], linewidth=0.7)
-        ax.set(title=f"run {table['run'][row]}: ISP {table['isp'][row]:.1f}%", ylabel="activity")
+        ax.plot(hidden.set_index("step"), linewidth=0.7)
+        ax.set(title=name, ylabel="activity")
     axes[-1].set_xlabel("step")
     return figure

@@ -6,6 +6,7 @@ figures here are those of the 2024 preprint.
 
 from collections.abc import Mapping
 from dataclasses import replace
+from types import MappingProxyType
 from typing import Literal
 
 from pydantic import Field
@@ -25,6 +26,18 @@ class ReachingStudy(Study):
     task = "reaching"
     conditions = CONDITIONS
     measure = "loops"
+    terms = MappingProxyType(
+        {
+            "E": "the term of the fitness that rewards an arm for travelling little, and so stands "
+            "for energy. The conditions ER and ERT have it",
+            "R": "the condition whose fitness rewards five hits in a row, with no cost on energy",
+            "RT": "the condition that adds to R a reward for holding the stick",
+            "ER": "the condition that adds to R a cost on energy",
+            "ERT": "the condition that adds to R both that cost and a reward for holding the stick",
+            "attempt": "one episode, in which the arm reaches for one moving target",
+            "r": "Pearson's correlation, which runs from −1 to 1",
+        }
+    )
     open_points = (
         ("Lengths of the links and the stick", "task.upper_arm task.forearm task.stick"),
         (

@@ -15,6 +15,7 @@ from animatry.studies.reaching.published import ATTEMPTS, CONDITIONS, MANN_WHITN
 
 # Weights on R, RT, ER and ERT.
 WITHOUT_E, WITH_E, EFFECT_OF_E = (0.5, 0.5, 0, 0), (0, 0, 0.5, 0.5), (-0.5, -0.5, 0.5, 0.5)
+_WITH_AND_WITHOUT = "with E minus without it"
 
 
 def judge(
@@ -52,11 +53,11 @@ def population_hits(last: pd.DataFrame) -> Claim:
         "population-hits",
         "The population's hits are highest under ER",
         f"{size:.0f}, from {_read('last_hits', '4')}",
-        "last generation's mean total_hits, ER less its nearest rival",
+        "the last generation's mean total_hits under ER, minus that of the best other condition",
         Interval(estimate, low, np.min(any_one, axis=0)[2]),
         above=0,
         size=size,
-        title="Population's hits: ER less its nearest rival",
+        title="Hits: ER minus the best other",
     )
 
 
@@ -65,7 +66,7 @@ def one_hit(champions: pd.DataFrame, margin: float) -> Claim:
         "1_hit-no-effect",
         "E has no clear effect on 1_hit",
         f"{published('1_hit'):g}, from {_read('1_hit', '5a')}",
-        "champions' 1_hit of 100, with E less without",
+        f"the champions' 1_hit in % of attempts, {_WITH_AND_WITHOUT}",
         contrast(by_condition(champions, champions["1_hit"] * ATTEMPTS), EFFECT_OF_E),
         above=-margin,
         below=margin,
@@ -80,7 +81,7 @@ def five_hits(champions: pd.DataFrame) -> list[Claim]:
             "5_hit-with-E",
             "E raises 5_hit",
             f"{published('5_hit'):g}, from {_read('5_hit', '5b')}",
-            "champions' 5_hit of 100, with E less without",
+            f"the champions' 5_hit in % of attempts, {_WITH_AND_WITHOUT}",
             contrast(five, EFFECT_OF_E),
             above=0,
             size=published("5_hit"),
@@ -95,11 +96,11 @@ def five_hits(champions: pd.DataFrame) -> list[Claim]:
                 f"5_hit-{high}-over-{low}",
                 f"5_hit is higher under {high} than {low}",
                 f"{size:g}, from {_read('5_hit', '5b', (high, low))}; p = {p:.3g}",
-                f"champions' 5_hit of 100, {high} less {low}",
+                f"the champions' 5_hit in % of attempts, under {high} minus under {low}",
                 contrast(five, weights),
                 above=0,
                 size=size,
-                title=f"5_hit: {high} less {low}",
+                title=f"5_hit: {high} minus {low}",
             )
         )
     return found
@@ -113,7 +114,7 @@ def lasting_hits(champions: pd.DataFrame) -> list[Claim]:
             "share-with-E",
             "E raises the share of attempts with a hit that have five in a row",
             f"{published('share'):.2f}, from {_read('share', '5c')}",
-            f"champions' {statistic}, with E less without",
+            f"the champions' {statistic}, {_WITH_AND_WITHOUT}",
             contrast(shares, EFFECT_OF_E),
             above=0,
             size=published("share"),
@@ -123,7 +124,7 @@ def lasting_hits(champions: pd.DataFrame) -> list[Claim]:
             "hits-last-with-E",
             "With E, nearly all attempts with a hit have five in a row",
             f"{with_e:.2f}, from {_read('share', '5c', CONDITIONS[2:])}",
-            f"champions' {statistic}, with E",
+            f"the champions' {statistic}, with E",
             contrast(shares, WITH_E).within(0, 1),
             # A half would not do, as the paper's arms pass that without E.
             above=round((with_e + without) / 2, 2),
@@ -132,9 +133,9 @@ def lasting_hits(champions: pd.DataFrame) -> list[Claim]:
         ),
         Claim(
             "hits-last-without-E",
-            "Without E, over half of them still do",
+            "Without E, over half of the attempts with a hit have five in a row",
             f"{without:.2f}, from {_read('share', '5c', CONDITIONS[:2])}",
-            f"champions' {statistic}, without E",
+            f"the champions' {statistic}, without E",
             contrast(shares, WITHOUT_E).within(0, 1),
             above=0.5,
             size=without,
@@ -148,7 +149,7 @@ def travel(champions: pd.DataFrame) -> Claim:
         "sweeps-without-E",
         "Without E arms sweep; with it they travel less",
         "no number; chosen attempts are shown (Fig. 6)",
-        "champions' travel in px a step, with E less without",
+        f"the champions' travel in px a step, {_WITH_AND_WITHOUT}",
         contrast(by_condition(champions, "travel"), EFFECT_OF_E),
         below=0,
         title="Effect of E on travel",
@@ -174,10 +175,10 @@ def loops(bests: pd.DataFrame, success: str) -> list[Claim]:
         "loops-more-with-E",
         "Loops go with success more strongly with E",
         f"{published('r'):.3g}, from {_read('r', '8')}",
-        "that r, with E less without",
+        f"that r, {_WITH_AND_WITHOUT}",
         contrast([r[name] for name in CONDITIONS], EFFECT_OF_E),
         above=0,
         size=published("r"),
-        title="Effect of E on that r",
+        title="Effect of E on r of loops and success",
     )
     return [*found, more]

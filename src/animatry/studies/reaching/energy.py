@@ -17,7 +17,7 @@ from animatry.tasks import Reaching
 
 _STRENGTH = {"task.energy_factor", "task.energy_strength"}
 _EFFECTS = {
-    "5_hit": "5_hit (attempts of 100)",
+    "5_hit": "5_hit (% of attempts)",
     "share": "5_hit as a share of 1_hit",
     "travel": "travel (px a step)",
 }
@@ -34,11 +34,12 @@ def exhibits(default: Results, readings: Iterable[Results]) -> list[Plate | Tabl
         Plate(
             "energy-strength",
             "The effect of E against its strength",
-            "Champions with E less those without, with 95% intervals. At 0 the conditions with E "
-            "are repeats of those without, so any effect there is chance. At 1, E is in raw "
-            "pixels. The filled point is the experiment above, and a dotted line is the paper's "
-            "effect. The points share their runs without E, and so some of their error.",
+            "Each point is the champions with E minus those without it, with a 95% interval. At 0 "
+            "the conditions with E are repeats of those without, so any effect there is chance. At "
+            "1, E is in raw pixels. The filled point is the main experiment, and a dotted line is "
+            "the paper's effect. The points share their runs without E, and so part of the noise.",
             partial(_figure, table, usual),
+            lambda: table,
         ),
         Table(
             "energy_strength",

@@ -10,12 +10,15 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from animatry.brains.network import Network
 from animatry.experiment.store.tables import RUN
 from animatry.formatting import brief
 from animatry.measures.statistics import mean
 from animatry.report import draw_network, plot_champions, plot_generations
 from animatry.report.findings import Plate, Table
+from animatry.report.numbers import link_table, stacked
 from animatry.report.overview import WIRING
+from animatry.report.plots import curve_table
 from animatry.report.style import colours, name_ticks, panels
 from animatry.studies.reaching import scenes
 from animatry.studies.reaching.evidence import Evidence, by_condition, share
@@ -26,6 +29,7 @@ from animatry.tasks import Reaching
 PAPER: dict[str, Any] = {"marker": "x", "color": "black", "linewidth": 0, "zorder": 4}
 """How the paper's values are marked."""
 _PLACES = np.arange(len(CONDITIONS))
+_PORTS = Reaching.inputs, Reaching.outputs
 
 
 def performance(test: PapersTest) -> list[Plate | Table]:
@@ -38,29 +42,34 @@ def performance(test: PapersTest) -> list[Plate | Table]:
             "The arm senses the target where it was some steps ago, and hits it when the true "
             "target is inside the hand's ring. Beyond the inner arc only the stick can reach it.",
             partial(scenes.task_figure, test),
+            partial(scenes.task_table, test),
         ),
         Plate(
             "fig3-first-network",
             "Fig. 3: a first network",
             WIRING,
-            partial(_first_network, test),
+            partial(_draw_first_network, test),
+            lambda: link_table(_first_network(test), *_PORTS),
         ),
         Plate(
             "fig4-population",
             "Fig. 4: the population over generations",
-            "Means over runs, with 95% bands from three runs up. Crosses are the paper's first and "
-            "last hits. Each condition has its own fitness formula, so only hits can be compared "
-            "between them. A run that stopped early holds its last value.",
+            "Each curve is the mean over runs of the population's mean. With three runs or more, "
+            "its band is the 95% interval. Crosses are the paper's first and last total_hits. Each "
+            "condition has its own fitness formula, so only hits can be compared between them. A "
+            "run that stopped early holds its last value.",
             partial(_population, test),
+            partial(curve_table, test.results, ["mean_fitness", "mean_hits"]),
         ),
         Plate(
             "fig5-best",
             "Fig. 5: the best individuals",
-            f"Above, as in the paper: one champion a condition, tested {test.tests} times on "
-            "100 attempts, which shows only the noise of testing. Below: every run's champion, "
-            "which shows the noise of evolving; squares are means, with their 95% intervals. "
-            "Crosses are the paper's medians.",
+            f"The top row follows the paper: one champion of each condition is tested {test.tests} "
+            "times on 100 attempts, which shows only the noise of testing. The bottom row has "
+            "every run's champion, and so shows the noise of evolving. Its squares are means, with "
+            "their 95% intervals. Crosses are the paper's medians.",
             partial(_best, test),
+            partial(_best_table, test),
         ),
     ]
 
@@ -71,14 +80,22 @@ def portraits(test: PapersTest) -> list[Plate | Table]:
         Plate(
             "fig6-behaviour",
             "Fig. 6: behaviour",
-            f"Time-lapses of the tested champions over {scenes.LAPSE} steps; vivid is recent. Like "
-            "the paper's, they are chosen to show both kinds of behaviour, and say nothing of how "
-            "common each is. Of 100 attempts, above is the one with most hits, where the hand "
-            "keeps nearest the true target; below is the one with most travel among those with a "
-            "hit, where the hand ranges widest after its first swing.",
+            f"Each panel follows a tested champion for {scenes.LAPSE} steps, with later moments "
+            "drawn more vividly. Like the paper's, they are chosen to show both kinds of "
+            "behaviour, and say nothing of how common each is. The top row is from the attempt, "
+            "out of 100, with the most hits, while the hand keeps nearest the true target. The "
+            "bottom row is from the attempt with the most travel among those with a hit, while the "
+            "hand ranges widest after its first swing.",
             partial(scenes.behaviour_figure, test),
+            partial(scenes.behaviour_table, test),
         ),
-        Plate("fig7-networks", "Fig. 7: their networks", WIRING, partial(_networks, test)),
+        Plate(
+            "fig7-networks",
+            "Fig. 7: their networks",
+            WIRING,
+            partial(_networks, test),
+            partial(_links, test),
+        ),
     ]
 
 
@@ -87,10 +104,10 @@ def beside_the_paper(evidence: Evidence) -> Table:
     first = evidence.generations.query("generation == 0")
     most = evidence.bests.groupby(RUN)["loops"].max().reset_index()
     ours = {
-        "first_hits": ("population's first hits", first, first["mean_hits"] * ATTEMPTS),
-        "last_hits": ("population's last hits", last, last["mean_hits"] * ATTEMPTS),
-        "1_hit": ("champion's 1_hit", champions, champions["1_hit"] * ATTEMPTS),
-        "5_hit": ("champion's 5_hit", champions, champions["5_hit"] * ATTEMPTS),
+        "first_hits": ("first population's mean total_hits", first, first["mean_hits"] * ATTEMPTS),
+        "last_hits": ("last population's mean total_hits", last, last["mean_hits"] * ATTEMPTS),
+        "1_hit": ("champion's 1_hit (% of attempts)", champions, champions["1_hit"] * ATTEMPTS),
+        "5_hit": ("champion's 5_hit (% of attempts)", champions, champions["5_hit"] * ATTEMPTS),
         "share": ("5_hit as a share of 1_hit", champions, share(champions)),
         "most_loops": ("most loops in a generation's best", most, most["loops"]),
     }
@@ -107,18 +124,22 @@ def beside_the_paper(evidence: Evidence) -> Table:
     return Table(
         "beside_the_paper",
         "Our values beside the paper's",
-        "The median of our runs, with their range, and the paper's one run as read from its "
-        "figures. Hits are counted over 100 attempts, and loops only up to a limit. A verdict on "
-        "the size of an effect is the fairer, the nearer these are without E.",
+        "Each cell gives the median of our runs and their range, and then the paper's one run as "
+        "read from its figures. Loops are counted only up to a limit. The nearer the values "
+        "without E are to the paper's, the fairer is a verdict on the size of E's effect.",
         pd.DataFrame(rows, columns=columns),
         pd.DataFrame(shown, columns=["quantity", *CONDITIONS]),
     )
 
 
-def _first_network(test: PapersTest) -> Figure:
+def _first_network(test: PapersTest) -> Network:
+    first: Network = test.results.networks("R", test.tested["R"]).networks[0]
+    return first
+
+
+def _draw_first_network(test: PapersTest) -> Figure:
     figure, (ax,) = panels(1, 1, (4.8, 3.4))
-    first = test.results.networks("R", test.tested["R"]).networks[0]
-    draw_network(first, ax, Reaching.inputs, Reaching.outputs)
+    draw_network(_first_network(test), ax, *_PORTS)
     return figure
 
 
@@ -147,13 +168,13 @@ def _best(test: PapersTest) -> Figure:
         plot_champions(test.results, metric, below, ATTEMPTS)
         below.plot(_PLACES + 0.3, PUBLISHED[metric][test.results.conditions], **PAPER)
         for ax in above, below:
-            ax.set_ylabel(f"{metric} (attempts of 100)")
+            ax.set_ylabel(f"{metric} (% of attempts)")
     for ax, table, scale in (axes[2], test.table, 1), (axes[5], champions, ATTEMPTS):
         for metric, side, faces in ("1_hit", -0.2, ["white"] * len(inks)), ("5_hit", 0.2, inks):
             _boxes(ax, by_condition(table, table[metric] * scale), _PLACES + side, faces, 0.36)
             ax.plot(_PLACES + side, PUBLISHED[metric], **PAPER)
         name_ticks(ax.xaxis, CONDITIONS)
-        ax.set_ylabel("attempts of 100")
+        ax.set_ylabel("% of attempts")
     keys = [
         Patch(facecolor="white", edgecolor="black", label="1_hit, in (c) and (f)"),
         Patch(facecolor=inks[0], edgecolor="black", label="5_hit"),
@@ -163,6 +184,13 @@ def _best(test: PapersTest) -> Figure:
     for ax, letter in zip(axes, "abcdef", strict=True):
         ax.set_title(f"({letter})", loc="left")
     return figure
+
+
+def _best_table(test: PapersTest) -> pd.DataFrame:
+    """In % of attempts, as in the figure."""
+    metrics, champions = ["1_hit", "5_hit"], test.results.champions
+    every = champions[RUN].join(champions[metrics] * ATTEMPTS)
+    return stacked({"above": test.table[[*RUN, "test", *metrics]], "below": every}, "row")
 
 
 def _boxes(ax: Axes, groups: list[Any], places: Any, faces: list[str], width: float) -> None:
@@ -183,6 +211,12 @@ def _networks(test: PapersTest) -> Figure:
     figure, axes = panels(2, 2, (5.0, 3.9))
     for ax, name in zip(axes, CONDITIONS, strict=True):
         network = test.champion(name)
-        draw_network(network, ax, Reaching.inputs, Reaching.outputs)
+        draw_network(network, ax, *_PORTS)
         ax.set_title(f"{name}: {network.hidden} hidden neurons, {network.connections} connections")
     return figure
+
+
+def _links(test: PapersTest) -> pd.DataFrame:
+    return stacked(
+        {name: link_table(test.champion(name), *_PORTS) for name in CONDITIONS}, "condition"
+    )

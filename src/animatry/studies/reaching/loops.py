@@ -11,6 +11,7 @@ from matplotlib.ticker import EngFormatter
 from animatry.experiment.store.tables import RUN
 from animatry.measures.statistics import Interval, correlations, mean_correlation
 from animatry.report.findings import Plate, Table
+from animatry.report.numbers import stacked
 from animatry.report.style import colours, panels
 from animatry.studies.reaching.papers_test import PapersTest
 from animatry.studies.reaching.published import CONDITIONS, PUBLISHED
@@ -24,6 +25,8 @@ _TREND = ("log_generation", "its_square", "its_cube")
 def exhibits(test: PapersTest, success: str) -> list[Plate | Table]:
     bests, last = test.evidence.bests, test.evidence.last_populations
     r = loop_correlations(bests, last, success)
+    rows = {BESTS: bests, BESTS_GIVEN_GENERATION: _less_trend(bests, success), LAST: last}
+    columns = [*RUN, "generation", "loops", "loops_at_limit", success]
     return [
         Plate(
             "fig8-loops",
@@ -32,9 +35,11 @@ def exhibits(test: PapersTest, success: str) -> list[Plate | Table]:
             "many points without loops, and none without success, suggest the best of each "
             "generation: that is our inference from the figure. Loops and success may only have "
             "grown side by side, so the middle row takes each run's trend from both. The tested "
-            "run is in colour and the others are grey. r is the mean over runs, of the counts "
-            "themselves. A count at the limit is a lower bound, drawn as ▸.",
-            partial(_figure, test, success, r),
+            "run is in colour and the others are grey. Each r is the mean over runs, and is of "
+            "the counts and not their logarithms. A count at the limit is a lower bound, and is "
+            "drawn as ▸.",
+            partial(_figure, test, success, rows, r),
+            lambda: stacked({way: table[columns] for way, table in rows.items()}, "among"),
         ),
         _table(r, bests, last, success),
     ]
@@ -69,26 +74,23 @@ def _less_trend(bests: pd.DataFrame, success: str) -> pd.DataFrame:
     return pd.concat(parts)
 
 
-def _figure(test: PapersTest, success: str, r: "dict[str, pd.Series[float]]") -> Figure:
+def _figure(
+    test: PapersTest, success: str, rows: dict[str, pd.DataFrame], r: "dict[str, pd.Series[float]]"
+) -> Figure:
     figure, axes = panels(3, 4, (2.9, 2.6), sharex="row", sharey="row")
-    evidence, colour = test.evidence, colours(test.results.conditions)
-    rows = {
-        BESTS: evidence.bests,
-        BESTS_GIVEN_GENERATION: _less_trend(evidence.bests, success),
-        LAST: evidence.last_populations,
-    }
+    colour = colours(test.results.conditions)
     for row, (way, table) in zip(axes.reshape(3, 4), rows.items(), strict=True):
         residual = way == BESTS_GIVEN_GENERATION
         for ax, name in zip(row, CONDITIONS, strict=True):
             _scatter(ax, test, table[table["condition"] == name], success, colour[name])
             paper = f"\nthe paper: r = {PUBLISHED['r'][name]}" * (way == BESTS)
             ax.set_title(f"{name}: r = {_rounded(mean_correlation(r[way][name]))}{paper}")
-            ax.set_xlabel("loops less their trend (s.d.)" if residual else "loops")
+            ax.set_xlabel("loops minus their trend (s.d.)" if residual else "loops")
         if not residual:
             row[0].set_xscale("symlog", linthresh=1, linscale=0.4)
             row[0].xaxis.set_major_formatter(EngFormatter(sep=""))
             row[0].set_xlim(-0.4, max(10, 1.5 * table["loops"].max()))
-        row[0].set_ylabel(f"{way}\n{success}{' less its trend' * residual} (%)")
+        row[0].set_ylabel(f"{way}\n{success}{' minus its trend' * residual} (%)")
     return figure
 
 

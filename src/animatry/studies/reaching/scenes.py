@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -14,6 +15,7 @@ from animatry.engine import Evaluator
 from animatry.engine.film import Film, film
 from animatry.engine.picture import Mark
 from animatry.report import draw_frame, marks, time_lapse
+from animatry.report.numbers import film_table, stacked
 from animatry.report.style import GREY, panels
 from animatry.studies.reaching.papers_test import PapersTest
 from animatry.studies.reaching.published import ATTEMPTS, CONDITIONS
@@ -21,13 +23,13 @@ from animatry.tasks import Reaching
 
 LAPSE = 250  # steps: the paper's targets leave trails of about 20 px
 _FRAMES, _SHOWN = 1500, 40
+_PANELS = [(name, kind) for kind in ("dwelling", "sweeping") for name in CONDITIONS]
 
 
 def task_figure(test: PapersTest) -> Figure:
     task = test.evidence.task("R")
-    shown = _film(test, "R", int(test.scores["R"]["1_hit"][0].argmax()))
+    shown, frame = _first_sight(test)
     true, sensed = _path(shown, "true target"), _path(shown, "sensed target")
-    frame = int(np.maximum(abs(true), _reaches(task)[0]).argmin())  # as it comes within reach
     lowest = _path(shown, "hand")[frame].imag
     figure, (ax,) = panels(1, 1, (5.4, 5.4 * _aspect(task, lowest) + 0.3))
     draw_frame(_bare_handed(shown), frame, ax, legend=False)
@@ -44,12 +46,11 @@ def task_figure(test: PapersTest) -> Figure:
 
 
 def behaviour_figure(test: PapersTest) -> Figure:
-    chosen = [(name, kind) for kind in ("dwelling", "sweeping") for name in CONDITIONS]
-    lapses = [_lapse(test, name, kind) for name, kind in chosen]
+    lapses = [_lapse(test, name, kind) for name, kind in _PANELS]
     lowest = min(_path(shown, "hand")[frames].imag.min() for shown, frames in lapses)
     figure, axes = panels(2, 4, (2.9, 2.9 * _aspect(test.evidence.task("R"), lowest) + 0.45))
     for ax, letter, (name, kind), (shown, frames) in zip(
-        axes, "abcdefgh", chosen, lapses, strict=True
+        axes, "abcdefgh", _PANELS, lapses, strict=True
     ):
         time_lapse(_bare_handed(shown), ax, frames, legend=False)
         for frame, alpha in zip(frames, np.linspace(0.1, 0.35, len(frames)), strict=True):
@@ -58,6 +59,23 @@ def behaviour_figure(test: PapersTest) -> Figure:
         ax.set_title(f"({letter}) {name}: most {kind}")
     _key(figure, lapses[0][0])
     return figure
+
+
+def task_table(test: PapersTest) -> pd.DataFrame:
+    shown, frame = _first_sight(test)
+    return film_table(shown, [frame])
+
+
+def behaviour_table(test: PapersTest) -> pd.DataFrame:
+    tables = {f"{name}: {kind}": film_table(*_lapse(test, name, kind)) for name, kind in _PANELS}
+    return stacked(tables, "panel")
+
+
+def _first_sight(test: PapersTest) -> tuple[Film, int]:
+    """An attempt with a hit, and the frame in which its target comes within reach."""
+    shown = _film(test, "R", int(test.scores["R"]["1_hit"][0].argmax()))
+    reach = _reaches(test.evidence.task("R"))[0]
+    return shown, int(np.maximum(abs(_path(shown, "true target")), reach).argmin())
 
 
 def _lapse(test: PapersTest, condition: str, kind: str) -> tuple[Film, Any]:

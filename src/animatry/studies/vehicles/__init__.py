@@ -1,6 +1,7 @@
 """Pae and Krichmar: integrated information in genetically evolved Braitenberg vehicles."""
 
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any, Literal
 
 from pydantic import Field
@@ -18,6 +19,25 @@ class VehiclesStudy(Study):
     task = "vehicle"
     conditions = TYPES
     measure = "phi"
+    terms = MappingProxyType(
+        {
+            "2A": "the type of vehicle that fears the light, and flees from it",
+            "2B": "the type that attacks the light, and speeds towards it",
+            "3A": "the type that loves the light, and comes to rest by it",
+            "3B": "the type that explores, and slows near the light but turns away",
+            "set": "the paper's word for one independent run",
+            "coverage": "the share of the neurons' states that were seen in the test run. Where it "
+            "is low, Φ mostly reflects the rule for the other states",
+            **dict.fromkeys(
+                ("phi_off", "phi_off_iit3"),
+                "Φ by a second rule, that the neurons rest after a state that was never seen",
+            ),
+            "MSE": "the mean squared distance from where the ideal vehicle is at the same step",
+            "H": "Kruskal and Wallis's statistic, which grows as groups differ in their ranks",
+            "F": "the statistic of an analysis of variance, which grows as groups differ",
+            "t-SNE": "a way to draw many dimensions in two, which keeps near neighbours together",
+        }
+    )
     open_points = (
         ("The lighting", "task.lamp task.ambient task.sun"),
         ("The length of a movement", "task.step_time"),

@@ -40,7 +40,7 @@ def behaviours(champions: pd.DataFrame) -> Iterator[Claim]:
             f"behaviour-{kind}",
             f"Evolved {kind} turns {way} the lamp",
             "shown by the best path (Fig. 4)",
-            "a champion's mean distance from the lamp in m, less that of driving straight on",
+            "a champion's mean distance from the lamp in m, minus that of driving straight on",
             mean(rows["detour"]),
             f"the worst champion's MSE is {rows['mse'].max():.1e} m²",
             above=-np.inf if toward else 0,
@@ -65,7 +65,7 @@ def levels_off(errors: pd.DataFrame, margin: float) -> Claim:
         "fitness-levels-off",
         f"In all four types, fitness levels off near generation {LEVEL_FROM}",
         "shown by the curves (Fig. 4)",
-        f"share of the fall in the population's log error that comes after generation "
+        "the share of the fall in the population's log error that comes after generation "
         f"{LEVEL_FROM}, in the type where it is greatest",
         greatest_of_types(late_share(errors.where(errors > 0).apply(np.log))),
         "on a linear axis, " + ", ".join(f"{kind} {brief(linear[kind])}" for kind in TYPES),
@@ -82,7 +82,8 @@ def weights_converge(weights: pd.DataFrame, early: int, late: int) -> Claim:
         "weights-converge",
         "Weights converge",
         "shown by t-SNE (Fig. 6)",
-        f"SD of a weight among a run's best, generation {late} less {early}",
+        f"the standard deviation of a weight among a run's best, in generation {late} minus that "
+        f"in generation {early}",
         mean_of_types(after - before),
         "; ".join(f"{k} {before[k].mean():.2f} to {after[k].mean():.2f}" for k in TYPES),
         below=0,

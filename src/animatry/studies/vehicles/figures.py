@@ -1,6 +1,6 @@
 """The exhibits that answer to the vehicles paper's, and its figures of whole populations."""
 
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from animatry.experiment.store.tables import RUN
 from animatry.measures.statistics import mean
 from animatry.report.findings import Plate, Table
+from animatry.report.numbers import stacked
 from animatry.report.overview import WIRING
 from animatry.report.style import GREY, PALETTE, colours, panels
 from animatry.studies.vehicles import portraits
@@ -23,12 +24,14 @@ def exhibits(
 ) -> list[Plate | Table]:
     samples = portraits.samples(evidence, kind)
     tables = {evidence.column(name): evidence.individuals(name) for name in evidence.measures}
+    embedded = cache(partial(_embedded, evidence, perplexity, linkage))
     return [
         Plate(
             "fig1-network",
             "Fig. 1: the network",
             f"A late {kind} individual. {WIRING}",
             partial(portraits.wiring, evidence, samples["late, high"]),
+            partial(portraits.wiring_table, evidence, samples["late, high"]),
         ),
         Plate(
             "fig3-tpm",
@@ -37,39 +40,42 @@ def exhibits(
             "the share of each state's transitions that led to each other state. Grey rows were "
             "never seen.",
             partial(portraits.counting, evidence, samples["late, high"]),
+            partial(portraits.counting_table, evidence, samples["late, high"]),
         ),
         Plate(
             "fig4-evolution",
             "Fig. 4: evolution, and the best paths",
-            "Above: the cost, which is the fitness negated, on a linear and a log axis. Each "
-            "coloured line is a run's best so far, and the dashed line is the mean of the "
-            "surviving populations. Below: each run's champion from both starts, over the ideal "
-            "path (grey). The star is the lamp.",
+            "The top two rows show the cost, which is the fitness negated, on a linear and a log "
+            "axis. Each coloured line is a run's best so far. The dashed line is the mean of the "
+            "populations that live on, so it leaves out the offspring that were tried and "
+            "discarded. The bottom row shows each run's champion from both starts, over the ideal "
+            "path in grey. The star is the lamp.",
             partial(_evolution, evidence),
+            partial(_evolution_table, evidence),
         ),
         Table(
             "table1",
             "Table 1: the paper's tests",
-            "Kruskal-Wallis and repeated-measures ANOVA over individuals, as in the paper. Both "
-            "grow with the number of runs, so ours and its p are of the first five sets of each "
-            "type. They count relatives as independent; the last column repeats the ANOVA on the "
-            "means of all the sets.",
+            "These are the paper's tests over individuals: Kruskal and Wallis's H between the "
+            "types, and the F of a repeated-measures analysis of variance between generations. "
+            "Both grow with the number of runs, so ours and its p are of the first five sets of "
+            "each type. They count relatives as independent, and so the last column repeats the "
+            "analysis of variance on the means of all the sets.",
             table_one(tables),
         ),
         Plate(
             "fig5-phi",
             "Fig. 5: Φ over generations",
             "Boxes are of individuals, grey lines join each run's means, and the dotted line is "
-            "their regression. Each row is one way of taking Φ. The last row, if Φ "
-            "was counted, is its coverage: the share of a TPM's rows that were seen, for the "
-            "neurons that Φ is taken of.",
+            "their regression. Each row is one way of taking Φ. If its TPM was counted from "
+            "behaviour, the last row is the coverage.",
             partial(_phi, tables, regress_on),
+            partial(stacked, tables, "measure"),
         ),
         Table(
             "phi_by_generation",
             "Mean Φ and coverage",
-            "The mean over runs, with its 95% interval. Where coverage is low, Φ mostly reflects "
-            "the rule for states that were never seen.",
+            "Each row gives the mean over runs of one type's Φ in one generation.",
             phi_by_generation(tables),
         ),
         Plate(
@@ -78,18 +84,20 @@ def exhibits(
             "The first five sets of each type, early and late, coloured by type, by set and by "
             "three agglomerative clusters of the Φ of both generations. The middle titles say how "
             "often a genome's nearest neighbour, in the weights themselves, is from its own run.",
-            partial(_embedding, evidence, perplexity, linkage),
+            lambda: _embedding(embedded()),
+            embedded,
         ),
         Plate(
             "fig7-individuals",
             f"Fig. 7: three {kind} individuals",
-            "From the sets of Fig. 6: the highest Φ early, and the highest and lowest late. Each "
-            "path is the test run that Φ was taken from. It is thick for the length of a trial, "
-            "which is all that evolution saw, over the ideal path (grey). The transitions are of "
-            "all the hidden neurons, but Φ and its coverage leave out those that never change, "
-            "and those that only settle unless the measure keeps them. "
-            "The paper's three had Φ of 2.085, 1.446 and 0.",
+            "From the sets of Fig. 6, these have the highest Φ early, and the highest and the "
+            "lowest late. Each path is the test run that Φ was taken from, over the ideal path in "
+            "grey. It is thick for the length of a trial, which is all that evolution saw. The "
+            "transitions are of all the hidden neurons, but Φ and its coverage leave out those "
+            "that never change, and those that only settle unless the measure keeps them. The "
+            "paper's three had Φ of 2.085, 1.446 and 0.",
             partial(portraits.individuals, evidence, samples),
+            partial(portraits.individuals_table, evidence, samples),
         ),
     ]
 
@@ -113,8 +121,7 @@ def _evolution(evidence: Evidence) -> Figure:
     results, inks = evidence.results, colours(evidence.results.conditions)
     cost = "MSE (m²)" if results.settings(TYPES[0])["fitness"] == "-mse" else "cost"
     for kind, (linear, log, paths) in zip(TYPES, axes.reshape(3, 4).T, strict=True):
-        rows = results.generations[results.generations["condition"] == kind]
-        best = -rows.pivot(index="generation", columns="run", values="best_fitness").cummax()
+        best = _least_costs(evidence, kind)
         for ax in linear, log:
             ax.plot(best, color=inks[kind], linewidth=0.6)
             ax.plot(evidence.errors.loc[kind].mean(), "k--", linewidth=1)
@@ -130,6 +137,28 @@ def _evolution(evidence: Evidence) -> Figure:
     for ax in axes[0], axes[4]:
         ax.set_ylabel(cost)
     return figure
+
+
+def _least_costs(evidence: Evidence, kind: str) -> pd.DataFrame:
+    """The best so far by generation, with a column for each run."""
+    rows = evidence.results.generations[evidence.results.generations["condition"] == kind]
+    return -rows.pivot(index="generation", columns="run", values="best_fitness").cummax()
+
+
+def _evolution_table(evidence: Evidence) -> pd.DataFrame:
+    costs, paths = {}, {}
+    for kind in TYPES:
+        best, kept = _least_costs(evidence, kind).T.stack(), evidence.errors.loc[kind].stack()
+        costs[kind] = pd.DataFrame({"best_so_far": best, "population_mean": kept}).reset_index()
+        state, champions = evidence.trials[kind], evidence.results.champions
+        runs = champions["run"][champions["condition"] == kind]
+        _, starts, steps = state["x"].shape
+        index = pd.MultiIndex.from_product(
+            [runs, range(starts), range(steps)], names=["run", "start", "step"]
+        )
+        places = {name: state[name].ravel() for name in ("x", "y", "ideal_x", "ideal_y")}
+        paths[kind] = pd.DataFrame(places, index).reset_index()
+    return stacked({"costs": stacked(costs, "type"), "paths": stacked(paths, "type")}, "part")
 
 
 def _phi(tables: dict[str, pd.DataFrame], regress_on: Regressor) -> Figure:
@@ -168,14 +197,30 @@ def _draw_boxes(
         ax.plot(at, np.polyval(line, at), "k:", linewidth=2, zorder=4)
 
 
-def _embedding(evidence: Evidence, perplexity: float, linkage: str) -> Figure:
+def _embedded(evidence: Evidence, perplexity: float, linkage: str) -> pd.DataFrame:
+    """The early and the late individuals, with the `level` of their Φ, their places `x` and `y`,
+    and whether their nearest neighbour is of their `own_run`."""
     from sklearn.manifold import TSNE
     from sklearn.neighbors import NearestNeighbors
     from threadpoolctl import threadpool_limits
 
     table = first_sets(evidence.individuals())
     table = table[table["generation"].isin([evidence.early, evidence.late])]
-    level = levels(table["phi"], linkage)
+    parts = []
+    for _, rows in table.assign(level=levels(table["phi"], linkage)).groupby("generation"):
+        keys = pd.MultiIndex.from_frame(rows[evidence.weights.index.names])
+        weights = evidence.weights.reindex(keys).to_numpy()
+        embedding = TSNE(perplexity=min(perplexity, (len(rows) - 1) / 3), random_state=0)
+        with threadpool_limits(1):  # on so few points, threads mostly wait for each other
+            x, y = embedding.fit_transform(weights).T
+        runs = rows.groupby(RUN).ngroup().to_numpy()
+        nearest = NearestNeighbors(n_neighbors=1).fit(weights).kneighbors()[1][:, 0]
+        parts.append(rows.assign(x=x, y=y, own_run=runs[nearest] == runs))
+    return pd.concat(parts)
+
+
+def _embedding(table: pd.DataFrame) -> Figure:
+    level = table["level"]
     spans = table["phi"].groupby(level).agg(["min", "max"])
     names = {name: f"{name}, {low:.2f} to {high:.2f}" for name, low, high in spans.itertuples()}
     shades = dict(zip(LEVELS, ("#BBBBBB", PALETTE[4], "black"), strict=True))
@@ -185,24 +230,16 @@ def _embedding(evidence: Evidence, perplexity: float, linkage: str) -> Figure:
         "Φ": (level.map(names), {names[name]: shades[name] for name in LEVELS if name in names}),
     }
     figure, axes = panels(3, 2, (4.4, 3.1))
-    for generation, column in zip(
-        (evidence.early, evidence.late), axes.reshape(3, 2).T, strict=True
+    for (generation, rows), column in zip(
+        table.groupby("generation"), axes.reshape(3, 2).T, strict=False
     ):
-        rows = table[table["generation"] == generation]
-        keys = pd.MultiIndex.from_frame(rows[evidence.weights.index.names])
-        weights = evidence.weights.reindex(keys).to_numpy()
-        embedding = TSNE(perplexity=min(perplexity, (len(rows) - 1) / 3), random_state=0)
-        with threadpool_limits(1):  # on so few points, threads mostly wait for each other
-            points = embedding.fit_transform(weights)
         for ax, (name, (labels, inks)) in zip(column, labellings.items(), strict=True):
             for label, ink in inks.items():
-                x, y = points[labels[rows.index] == label].T
+                x, y = rows.loc[labels[rows.index] == label, ["x", "y"]].to_numpy().T
                 ax.plot(x, y, "o", color=ink, markersize=3, markeredgewidth=0, label=label)
             title = f"generation {generation}, by {name}"
             ax.set(xticks=[], yticks=[], xlabel="t-SNE 1", ylabel="t-SNE 2", title=title)
-        runs = rows.groupby(RUN).ngroup().to_numpy()
-        nearest = NearestNeighbors(n_neighbors=1).fit(weights).kneighbors()[1][:, 0]
-        column[1].set_title(f"{column[1].get_title()}: {(runs[nearest] == runs).mean():.0%} own")
+        column[1].set_title(f"{column[1].get_title()}: {rows['own_run'].mean():.0%} own")
     for ax, (name, (_, inks)) in zip(axes[1::2], labellings.items(), strict=True):
         if inks:
             ax.legend(

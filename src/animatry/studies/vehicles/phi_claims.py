@@ -45,7 +45,7 @@ def falls(
 ) -> Iterator[Claim]:
     """`name` is the measure's, which tells the claims of a second way of taking Φ apart."""
     slope, aside = slopes(individuals, regress_on), "" if name == "phi" else f" ({name})"
-    statistic = "slope of a run's regression line, in Φ per 1,000 generations"
+    statistic = "the slope of a run's regression line, in Φ per 1,000 generations"
     yield Claim(
         f"{name}-falls-all",
         f"Φ falls as all four types evolve{aside}",
@@ -96,7 +96,7 @@ def generation_matters(
             f"generation-matters-{kind}",
             f"Generation affects Φ in {kind}, and lowers it",
             f"F = {f}, p < .0001 (Table 1b), a share of {share:.2f}",
-            "share of the variance of a run's Φ that generation explains, negative if it falls",
+            "the share of the variance of a run's Φ that generation explains, negative if Φ falls",
             mean(signed[kind], within=(-1, 1)),
             f"F = {brief(papers.f)}, p = {papers.p:.2g}, which has no direction",
             below=0,
@@ -117,7 +117,7 @@ def types_differ(individuals: pd.DataFrame, margin: float) -> Iterator[Claim]:
             f"The types {word} in Φ at generation {generation}",
             f"H = {published}, p {'= 0.1508' if alike else '< .0001'} (Table 1a), "
             f"a share of {share:.2f}",
-            "share of the variance of the individuals' ranks in Φ that type explains",
+            "the share of the variance of the individuals' ranks in Φ that type explains",
             _explained_by_type(rows.dropna(subset="phi")),
             f"H = {brief(h)}, p = {p:.2g}",
             above=-np.inf if alike else 0,
@@ -157,7 +157,7 @@ def mostly_below_one(individuals: pd.DataFrame) -> Claim:
         "phi-below-one",
         "Mean Φ is mostly below 1",
         "most of the means of Fig. 5; individuals from 0 to at least 2.09",
-        "share of the means, one for each type and generation, that are below 1",
+        "the share of the means, one for each type and generation, that are below 1",
         Interval(unknown) if np.isnan(cells[:, 0]).any() else interval,
         f"{(cells[:, 0] < 1).sum()} of {len(cells)} means; "
         f"individuals from {brief(phi.min())} to {brief(phi.max())}",
@@ -175,7 +175,7 @@ def high_in_few_runs(individuals: pd.DataFrame, high: float) -> Claim:
         "high-phi-confined",
         "A few runs, and only a few, keep a high Φ to the end",
         "one set of 20, of type 2B (Fig. 6)",
-        f"share of runs in which most of the last individuals have a Φ of {high:g} or more",
+        f"the share of runs in which most of the last individuals have a Φ of {high:g} or more",
         proportion(int(runs.sum()), len(runs)),
         ", ".join(f"{kind} {x.sum()} of {len(x)}" for kind, x in runs.groupby("condition")),
         above=0,

@@ -11,6 +11,7 @@ from animatry.brains.network import Network
 from animatry.engine import record
 from animatry.phi import Estimate
 from animatry.report import draw_network
+from animatry.report.numbers import link_table, stacked
 from animatry.report.style import colours, panels
 from animatry.studies.vehicles.evidence import Evidence
 from animatry.studies.vehicles.sets import TYPES, first_sets
@@ -83,6 +84,37 @@ def individuals(evidence: Evidence, chosen: dict[str, pd.Series]) -> Figure:
     return figure
 
 
+def wiring_table(evidence: Evidence, individual: pd.Series) -> pd.DataFrame:
+    return link_table(evidence.network(individual), Vehicle.inputs, Vehicle.outputs)
+
+
+def counting_table(evidence: Evidence, individual: pd.Series) -> pd.DataFrame:
+    activity, estimate = _counted(evidence, individual)
+    traces = pd.DataFrame(activity[:_STEPS_SHOWN]).rename_axis(index="step", columns="neuron")
+    rows = traces.stack().rename("activity").reset_index()
+    rows["median"] = estimate.thresholds[rows["neuron"].to_numpy(int)]
+    return stacked({"activity": rows, "transitions": _transitions(estimate)}, "part")
+
+
+def individuals_table(evidence: Evidence, chosen: dict[str, pd.Series]) -> pd.DataFrame:
+    tables = {}
+    for name, row in chosen.items():
+        paths = _test_run(evidence, row["condition"], evidence.network(row))
+        steps = pd.MultiIndex.from_product(map(range, paths["x"].shape), names=["episode", "step"])
+        parts = {
+            "path": pd.DataFrame({k: x.ravel() for k, x in paths.items()}, steps).reset_index(),
+            "weights": wiring_table(evidence, row),
+            "transitions": _transitions(_counted(evidence, row)[1]),
+        }
+        tables[name] = stacked(parts, "part")
+    return stacked(tables, "individual")
+
+
+def _transitions(estimate: Estimate) -> pd.DataFrame:
+    counts = pd.DataFrame(estimate.counts).rename_axis(index="state", columns="next_state")
+    return counts.stack().rename("count").reset_index()
+
+
 def _coverage(evidence: Evidence, individual: pd.Series) -> str:
     measure, network = evidence.measures["phi"], evidence.network(individual)
     trials = next(measure.trials(evidence.task(individual["condition"]), [network], 0))
@@ -104,15 +136,19 @@ def _counted(evidence: Evidence, individual: pd.Series) -> tuple[Any, Estimate]:
     return trials[0][:, _hidden(network)], measure.counted(_hidden(network), trials)
 
 
-def _draw_test_run(ax: Axes, evidence: Evidence, kind: str, network: Network) -> None:
+def _test_run(evidence: Evidence, kind: str, network: Network) -> dict[str, Any]:
+    """The paths from which Φ is taken, and the ideal ones. Each is (episodes, steps)."""
     task, measure = evidence.task(kind), evidence.measures["phi"]
     test = task.replace(steps=measure.steps or task.steps)
     state = record(test, network, workers=1, precision="float64").state
-    x, y, ideal_x, ideal_y = (
-        state[name][0, list(measure.episodes)] for name in ("x", "y", "ideal_x", "ideal_y")
-    )
-    draw_arena(ax, ideal_x[:, : task.steps], ideal_y[:, : task.steps])
-    for steps, width in (test.steps, 0.7), (task.steps, 2):
+    return {n: state[n][0, list(measure.episodes)] for n in ("x", "y", "ideal_x", "ideal_y")}
+
+
+def _draw_test_run(ax: Axes, evidence: Evidence, kind: str, network: Network) -> None:
+    x, y, ideal_x, ideal_y = _test_run(evidence, kind, network).values()
+    trial = evidence.task(kind).steps
+    draw_arena(ax, ideal_x[:, :trial], ideal_y[:, :trial])
+    for steps, width in (x.shape[1], 0.7), (trial, 2):
         ax.plot(x[:, :steps].T, y[:, :steps].T, color=colours(TYPES)[kind], linewidth=width)
 
 
