@@ -2,9 +2,12 @@
 
 import shutil
 from dataclasses import replace
+from io import BytesIO
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+from matplotlib import font_manager
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
@@ -141,3 +144,21 @@ def test_the_names_in_a_film_are_shown_as_typed(tmp_path):
     assert drawn.texts[1].get_text() == "語" * 17 + "…" + "語" * 6
     drawn.texts[1].remove()  # the usual font lacks it
     assert_typed(drawn, 2)
+
+
+def test_many_curves_have_a_key_that_hides_none(plain):
+    results = joined({f"f{i}": plain for i in range(44)})
+    drawn = plot_generations(results, "best_fitness", Figure(layout="constrained").subplots())
+    drawn.figure.draw_without_rendering()
+    assert key(drawn) == results.conditions
+    assert not drawn.get_legend().get_window_extent().overlaps(drawn.get_window_extent())
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+def test_a_users_plot_has_truetype_fonts_and_the_glyphs_of_its_labels(plain):
+    with_cjk = any("CJK" in font.name for font in font_manager.fontManager.ttflist)
+    figure = plot_champions(joined({"対照" if with_cjk else "a": plain}), "error").figure
+    figure.savefig(pdf := BytesIO(), format="pdf")
+    plt.close(figure)
+    assert b"/FontFile" in pdf.getvalue()
+    assert b"/Type3" not in pdf.getvalue()

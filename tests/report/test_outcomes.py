@@ -67,7 +67,14 @@ def test_any_word_names_a_score_and_none_names_a_file(two):
         assert table.loc[name, "mean"].to_dict() == pytest.approx(expected.to_dict())
     assert set(table["runs"]) == {2}
     stems = {path.stem for path in two.folder.glob("figures/*")}
-    assert stems == {"behaviour", "champions", "generations", "networks", "search-species"}
+    assert stems == {
+        "behaviour",
+        "champions",
+        "effects",
+        "generations",
+        "networks",
+        "search-species",
+    }
 
 
 def test_only_a_share_is_cut_at_1(two):

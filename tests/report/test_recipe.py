@@ -92,8 +92,9 @@ def test_files_keep_their_places_and_hidden_ones_stay_behind(project):
         "import numpy as np\nopen(__file__[:-7] + '.private').close()",
     )
     file = project.rename(inner / "mine.toml")
-    recipe = animatry.Experiment.load(file, {"task.name": "../task.py"}, quick=True).recipe
-    assert recipe.arguments == ["inner/mine.toml", "--quick", "--set", "task.name=../task.py"]
+    edit(file, '"task.py"', '"../task.py"')
+    recipe = animatry.Experiment.load(file, {"seed": 3}, quick=True).recipe
+    assert recipe.arguments == ["inner/mine.toml", "--quick", "--set", "seed=3"]
     assert (list(recipe.files), recipe.left_out) == (["inner/mine.toml", "task.py"], [".private"])
 
 

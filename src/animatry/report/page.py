@@ -28,8 +28,8 @@ from animatry.storage import write_text
 PAGE = "report.html"
 _OURS = b'<meta name="generator" content="animatry">'
 _MOST_SETTINGS = 2000
-_NUMBER = r"-?\d[\d,]*(?:\.\d+)?(?:e[-+]?\d+)?"
-_NUMBERS = re.compile(rf"(\[[^][]{{1,24}}\]|(?<![\w.]){_NUMBER}(?!\w))")
+_BREAKABLE = re.compile(r"(\[[^][]{1,24}\]|(?<![\w.])(?:-\d[\d.]*(?:e[-+]\d+)?|\d[\d.]*e-\d+))")
+"""An interval, or a number with a minus sign in it."""
 
 
 def write_page(results: Results, findings: Findings) -> Path:
@@ -96,7 +96,7 @@ def render(template: str, **values: Any) -> str:
 
 def _unbroken(text: str) -> Markup:
     """Text in which no line breaks inside a number or an interval, as it would at a minus sign."""
-    parts = _NUMBERS.split(text)
+    parts = _BREAKABLE.split(text)
     parts[1::2] = [Markup('<span class="number">{}</span>').format(x) for x in parts[1::2]]
     return Markup().join(map(escape, parts))
 
