@@ -32,6 +32,7 @@ def elsewhere(tmp_path, monkeypatch):
         slow("brains"),
         slow("experiments"),
         slow("results"),
+        "report",
         slow("measures"),
         slow("information"),
         "integration",

@@ -130,7 +130,7 @@ def test_a_report_does_not_outlive_its_tables(project, tmp_path):
     run(project, tmp_path, {"runs": 3})
     left = {path.name for path in folder.glob("[!r.]*/*")} | {p.name for p in folder.glob("*.*")}
     tables = {"champions.csv", "generations.csv", "individuals.csv", "runs.csv"}
-    assert left == {*tables, "mine.png", "manifest.json", ".locks"}
+    assert left == {*tables, "mine.png", "manifest.json", "repeat.zip", ".locks"}
     assert "puck" not in (tmp_path / "index.html").read_text()
 
 

@@ -76,7 +76,9 @@ def test_many_conditions_say_what_so_few_runs_cannot_show(folder):
     # 19 × 2 / 252 is above 0.05, and 19 × 2 / 924 is below it.
     assert "too few for any of 19 comparisons to be clear" in text
     assert "at least 6 runs" in text
-    assert "16 clearest or largest of 19" in plate.caption
+    assert "Only some are named" in plate.caption
+    dots = plate.draw().axes[0].lines[3::3]
+    assert [dot.get_xdata()[0] for dot in dots] == pytest.approx(range(1, 20))
     assert len(plate.numbers()) == 19
 
 

@@ -1,6 +1,7 @@
 """That the reaching study runs and says what it found. No test asks a paper's claim to hold."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -46,7 +47,7 @@ def test_the_report_has_the_papers_figures_and_every_open_point_is_a_setting(res
     assert {path.name[3] for path in results.folder.glob("figures/fig*.pdf")} == set("2345678")
     page = (results.folder / "report.html").read_text("utf-8")
     for _, keys in studies.study_of(results.manifest.study).open_points:
-        assert all(f"<code>{key}=" in page for key in keys.split())
+        assert all(re.search(f"<code>(&#39;)?{key}=", page) for key in keys.split())
     assert "reaching/report.html" in (results.folder.parent / "index.html").read_text("utf-8")
 
 

@@ -4,6 +4,7 @@ No test asks that a claim hold of evolved vehicles.
 """
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -273,7 +274,7 @@ def test_the_report_has_the_papers_figures_and_every_open_point_is_a_setting(sma
     assert {path.name[3] for path in small.folder.glob("figures/fig*.pdf")} == set("134567")
     page = (small.folder / "report.html").read_text("utf-8")
     for _, keys in STUDY.open_points:
-        assert all(f"<code>{key}=" in page for key in keys.split())
+        assert all(re.search(f"<code>(&#39;)?{key}=", page) for key in keys.split())
     assert "they settle no claim" in page
     assert "vehicles/report.html" in (small.folder.parent / "index.html").read_text("utf-8")
 

@@ -75,8 +75,8 @@ class _Undertaking:
             self.published = self.ended and publish(self.folder)
             if self.published:
                 remove_partial_page(self.folder)
-            if self.published and not self.experiment.basis:  # a reading is repeated by its parent
-                write_recipe(self.folder, self.experiment.recipe)
+                if not self.experiment.basis:  # a reading is repeated with its experiment
+                    write_recipe(self.folder, self.experiment.recipe)
 
 
 def run(

@@ -1,7 +1,7 @@
 """What an experiment found, in a few sentences and one figure."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from animatry.experiment.store.results import Results
-from animatry.formatting import brief
+from animatry.formatting import brief, spread
 from animatry.measures.statistics.groups import groups_of
-from animatry.report.effects import LOOKS, Effect, claims_figure, effects_figure
+from animatry.report.effects import LOOKS, MOST_LINES, Effect, claims_figure, effects_figure
 from animatry.report.findings import Claim, Plate
 from animatry.report.outcomes import outcomes
 from animatry.report.style import shortened
@@ -24,7 +24,7 @@ from animatry.statistics.significance import least_p
 
 _FIGURE = "effects"
 _MOST_STATED = 3
-_MOST_DRAWN = 16
+_MOST_DRAWN = 120
 
 
 @dataclass(frozen=True)
@@ -126,9 +126,6 @@ class _Differences:
         known = table[table["difference"].notna()]
         self.known = known.assign(clear=known["p_holm"] <= ALPHA)
         self.tested = self.known[self.known["p"].notna()]
-        self.ranked = self.known.assign(size=known["difference"].abs()).sort_values(
-            ["clear", "size"], ascending=False, kind="stable"
-        )
 
     def answer(self) -> Answer:
         if self.known.empty:
@@ -137,7 +134,7 @@ class _Differences:
             headline = f"These runs cannot tell a difference in {self.name} from chance."
             return Answer(headline, [*self._untested(), *self._extremes()], self._plate())
         total, clear = len(self.tested), int(self.tested["clear"].sum())
-        rows = list(self.ranked[self.ranked["p"].notna()].itertuples())
+        rows = sorted(self.tested.itertuples(), key=lambda x: (not x.clear, -abs(x.difference)))
         if total == 1:
             headline, sentences = self._stated(rows[0]), []
         else:
@@ -208,9 +205,9 @@ class _Differences:
         return [f"{len(rows)} of the {len(self.table)} comparisons cannot be tested.{why}"]
 
     def _plate(self) -> Plate:
-        rows = self.known.loc[self.ranked.index[:_MOST_DRAWN].sort_values()]
+        rows = self.known.iloc[spread(len(self.known), _MOST_DRAWN)]
         against, *others = rows["against"].unique()
-        short: Callable[[str], str] = partial(shortened, most=30)
+        short = partial(shortened, most=30)
         effects = [
             Effect(
                 short(row.condition) + f"\nminus {short(row.against)}" * bool(others),
@@ -225,7 +222,9 @@ class _Differences:
             "it is clear by its corrected p. The intervals themselves are not corrected."
         )
         if len(rows) < len(self.known):
-            caption += f" These are the {len(rows)} clearest or largest of {len(self.known)}."
+            caption += f" These are {len(rows)} of {len(self.known):,}, taken at even steps."
+        if len(rows) * (1 + bool(others)) > MOST_LINES:
+            caption += " Only some are named here, but the table of differences has the same order."
         draw = partial(effects_figure, effects, quantity, differences=True)
         return Plate(_FIGURE, "The effects", caption, draw, lambda: self.table)
 

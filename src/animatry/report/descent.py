@@ -57,8 +57,8 @@ def plot_lineage(lineage: pd.DataFrame, column: str, ax: Axes | None = None) -> 
     """
     rows, ax = required(lineage, "lineage", ["generation", column]), axes(ax)
     rows = rows.assign(**{name: "" for name in ("condition", "run") if name not in rows})
-    means = []
-    for name, ink in condition_colours(rows).items():
+    means, inks = [], condition_colours(rows)
+    for name, ink in inks.items():
         own = rows[rows["condition"] == name].drop_duplicates(["run", "generation"], keep="last")
         lines = {
             run: line.set_index(line["generation"])[column].astype(float).sort_index()
@@ -71,7 +71,7 @@ def plot_lineage(lineage: pd.DataFrame, column: str, ax: Axes | None = None) -> 
             continue
         if len(lines) >= _FEWEST_FOR_A_BAND:
             within = (-np.inf if (rows[column] < 0).any() else 0.0), np.inf
-            means.append(plot_band(ax, runs, ink, str(name), within, stepped=True))
+            means.append(plot_band(ax, runs, ink, str(name), within, stepped=True, among=len(inks)))
             continue
         for line in lines.values():
             ax.plot(line, color=ink, linewidth=0.5, alpha=0.5, markevery=[-1], **_ENDED, **_STEPS)

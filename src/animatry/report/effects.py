@@ -6,15 +6,19 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from matplotlib.artist import setp
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from animatry.formatting import spread
 from animatry.report.findings import Claim, Verdict
 from animatry.report.style import GREY, PALETTE, as_typed, name_ticks, panels, shortened
 from animatry.statistics.intervals import Interval
 
-WIDTH = 4.9  # inches: at this, its text can be read on a phone
+MOST_LINES = 15
+"""Of the names of effects."""
+_WIDTH = 4.9  # inches: at this, its text can be read on a phone
 LOOKS: dict[Verdict, tuple[str, str]] = {
     "reproduced": (PALETTE[0], "o"),
     "not reproduced": (PALETTE[2], "X"),
@@ -30,16 +34,22 @@ class Effect(NamedTuple):
 
 
 def effects_figure(effects: Sequence[Effect], quantity: str, differences: bool) -> Figure:
-    """Effects on one axis. Those that are not clear are grey and hollow."""
+    """Effects on one axis. Those that are not clear are grey and hollow.
+
+    However many there are, they fit on a screen. Then only some of them are named.
+    """
     lines = max(effect.name.count("\n") + 1 for effect in effects)
-    height = 0.75 + len(effects) * (0.16 * lines + (0.22 if len(effects) < 6 else 0.03))
-    figure, (ax,) = panels(1, 1, (WIDTH, height))
+    named = spread(len(effects), MOST_LINES // lines)
+    height = 0.75 + len(named) * (0.15 * lines + (0.2 if len(effects) < 6 else 0.03))
+    figure, (ax,) = panels(1, 1, (_WIDTH, height))
     if differences:
         ax.axvline(0, color="black", linewidth=0.7)
     for row, (_, interval, clear) in enumerate(effects):
         ink = PALETTE[0] if clear else GREY
         draw_interval(ax, row, interval, ink, "o", ink if clear else "white")
-    _name_rows(ax, [effect.name for effect in effects], 8.5)
+    if len(effects) > 2 * MOST_LINES:
+        setp(ax.lines, linewidth=0.7, markersize=3, markeredgewidth=0.7)
+    _name_rows(ax, [x.name if row in named else "" for row, x in enumerate(effects)], 8.5)
     ax.locator_params(axis="x", nbins=5)
     as_typed(ax.set_xlabel("\n".join(textwrap.fill(x, 42) for x in quantity.splitlines())))
     return figure
@@ -47,7 +57,7 @@ def effects_figure(effects: Sequence[Effect], quantity: str, differences: bool) 
 
 def claims_figure(claims: Sequence[Claim]) -> Figure:
     """Each claim's statistic on a scale of its own, which has the claim's bound in the middle."""
-    figure, (ax,) = panels(1, 1, (WIDTH, 0.45 + 0.175 * len(claims)))
+    figure, (ax,) = panels(1, 1, (_WIDTH, 0.45 + 0.175 * len(claims)))
     for row, claim in enumerate(claims):
         bounds = [x for x in (claim.above, claim.below) if math.isfinite(x)] or [0.0]
         points = np.array([*claim.interval, claim.above, claim.below]) - np.mean(bounds)

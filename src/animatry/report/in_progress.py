@@ -71,7 +71,7 @@ def _inline(results: Results, conditions: list[str], title: str) -> str:
 
 def _curves(results: Results, conditions: list[str], title: str) -> Figure:
     panels = [(shortened(name, 40), partial(_draw, results, name)) for name in conditions]
-    figure = sheet(panels, (3.3, 2.5), 3)
+    figure = sheet(panels, (3.3, 2.5))
     figure.suptitle(title)  # in the picture, so that a copy of it says so too
     if share_fitness(results, conditions):
         lows, highs = zip(*(ax.get_ylim() for ax in figure.axes), strict=True)

@@ -44,9 +44,20 @@ def draw_network(
         as_typed(ax.text(x, place.imag, name, va="center", zorder=4, **style))
     if plan.note:
         ax.text(0.5, -0.03, plan.note, ha="center", va="top", fontsize=7, color=GREY)
-    ax.set(xlim=(-0.06, 1.06), ylim=(-0.03, 1.05), aspect="equal")
+    # With a fixed aspect, Matplotlib's layout leaves no room for names that lie beyond the limits.
+    ax.set(
+        xlim=(-_margin(plan, "input"), 1 + _margin(plan, "output")),
+        ylim=(-0.03, 1.05),
+        aspect="equal",
+    )
     ax.set_axis_off()
     return ax
+
+
+def _margin(plan: Layout, role: str) -> float:
+    """The room that the names of the inputs or the outputs need, if the plot is about 3 inches."""
+    lengths = [len(name) for neuron, name in plan.names.items() if plan.roles[neuron] == role]
+    return 0.06 + 0.018 * max(lengths, default=0)
 
 
 def _draw_links(ax: Axes, plan: Layout) -> None:

@@ -73,7 +73,7 @@ def summary(results: Results) -> Table:
         "if no controller's value was ever negative."
     )
     if shares := [name for name, each in groups.items() if next(iter(each)).range == SHARE]:
-        caption += f" These are taken to be shares, which also have a top: {', '.join(shares)}."
+        caption += f" These never passed 1 either, and are taken as shares: {', '.join(shares)}."
     if unshown := list(groups)[_MOST_SHOWN:]:
         caption += f" The file also has {', '.join(unshown)}."
     return Table("summary", "The champions' means", caption, rows, shown)

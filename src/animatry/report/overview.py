@@ -17,7 +17,7 @@ from animatry.report.numbers import film_table, link_table, stacked
 from animatry.report.outcomes import outcomes
 from animatry.report.plots import curve_table, plot_champions, plot_generations
 from animatry.report.scenes import time_lapse
-from animatry.report.style import MOST_NAMED, Panel, sheet
+from animatry.report.style import MOST_BANDS, MOST_NAMED, Panel, sheet
 from animatry.report.sweeps import plot_sweep
 from animatry.report.units import scale_of
 
@@ -34,12 +34,14 @@ WIRING = (
 def champions(results: Results) -> Plate:
     """Each outcome by condition, or over the grid if there is one."""
     columns, names = outcomes(results), results.conditions
-    if any(condition.grid for condition in results.manifest.conditions.values()):
-        plot, size = plot_sweep, _PANEL
+    if axes := {
+        key for condition in results.manifest.conditions.values() for key in condition.grid
+    }:
+        plot, size = plot_sweep, (5.5, 3.0) if len(axes) == 1 and len(names) > 20 else _PANEL
         caption = "Each square or cell is the mean of a condition's runs, with its 95% interval."
     else:
-        plot, slanted = plot_champions, min(max(map(len, names)), 24) * (len(names) > 3)
-        size = max(_PANEL[0], 1 + 0.17 * min(len(names), MOST_NAMED)), _PANEL[1] + 0.03 * slanted
+        plot, letters = plot_champions, min(max(map(len, names)), 24) * (len(names) > 3)
+        size = max(_PANEL[0], 1 + 0.17 * min(len(names), MOST_NAMED)), _PANEL[1] + 0.03 * letters
         caption = "Each dot is a run. A square is the mean of the runs, with its 95% interval."
     if any(at_limit(results.champions, column).any() for column in columns):
         caption += " A triangle or ≥ marks a lower bound, where counting stopped at its limit."
@@ -60,8 +62,11 @@ def progress(results: Results) -> Plate:
     columns = ["best_fitness", "mean_fitness", *["kept_mean"] * ("kept_mean" in log), *tracked]
     if "mean_connections" in log and log["mean_connections"].nunique() > 1:
         columns.append("mean_connections")
-    caption = "Each curve is the mean of a condition's runs. With three runs or more, its band is "
-    caption += "the 95% interval."
+    caption = "Each curve is the mean of a condition's runs."
+    if len(results.conditions) > MOST_BANDS:
+        caption += " So many leave no room for their intervals, which are in the CSV file."
+    elif results.manifest.header.runs > 2:
+        caption += " Its band is the 95% interval."
     if tracked:
         caption += (
             f" A curve such as {tracked[0]} follows each generation's fittest controller, as it "
@@ -92,8 +97,9 @@ def portraits(results: Results) -> list[Plate]:
     replays = {str(name): results.replays(name, run)[-1] for name, run in chosen.items()}
     films = {name: replay.films[0] for name, replay in replays.items()}
     wired = {name: (replays[name].drawing, x.inputs, x.outputs) for name, x in films.items()}
+    letters = max(len(name) for film in films.values() for name in film.inputs + film.outputs)
     inputs = min(max(len(film.inputs) for film in films.values()), MOST_NAMES)
-    size = (3.6, 3.6) if inputs <= 10 else (5.4, max(4.0, 0.17 * inputs))
+    size = (3.6, 3.6) if inputs <= 10 and letters <= 12 else (5.5, max(3.9, 0.16 * inputs))
     lapses: list[Panel] = [(name, partial(time_lapse, film)) for name, film in films.items()]
     networks: list[Panel] = [
         (name, partial(draw_network, drawing, inputs=inputs, outputs=outputs))

@@ -15,7 +15,7 @@ from animatry.formatting import spread
 from animatry.measures.statistics.columns import numbers_of, range_of, require
 from animatry.measures.statistics.groups import Group, groups_of
 from animatry.report.overlays import enter, inks
-from animatry.report.style import as_typed, axes, colours, name_places
+from animatry.report.style import MOST_BANDS, as_typed, axes, colours, name_places
 from animatry.report.units import label, quantity_of
 from animatry.statistics.intervals import ALPHA, UNBOUNDED
 
@@ -34,7 +34,9 @@ def plot_generations(
     low, high = sorted(scale * bound for bound in range_of(results, quantity_of(results, column)))
     for name, colour in inks(ax, results).items():
         if (runs := _courses(results, name, column) * scale).notna().any(axis=None):
-            lines[name] = plot_band(ax, runs, colour, name, (low, high))
+            lines[name] = plot_band(
+                ax, runs, colour, name, (low, high), among=len(results.conditions)
+            )
     ax.set_xlabel("generation")
     as_typed(ax.set_ylabel(label(results, column, scale)))
     enter(ax, lines, results, column)
@@ -87,12 +89,13 @@ def plot_band(
     name: str,
     within: tuple[float, float] = UNBOUNDED,
     stepped: bool = False,
+    among: int = 1,
 ) -> Line2D:
-    """The `band` of some runs against their index."""
+    """The `band` of some runs against their index. `among` many curves, it is only a line."""
     curve = band(runs, within)
     (line,) = ax.plot(curve.index, curve["mean"], color=colour, label=name, linewidth=1.3)
     line.set_drawstyle("steps-post" if stepped else "default")
-    if runs.shape[1] > 2:  # the interval of two runs would dwarf the curves
+    if runs.shape[1] > 2 and among <= MOST_BANDS:  # the interval of two would dwarf the curves
         # A band counts for the axes only as far as the runs reach, so it cannot flatten the curves.
         span, edges = ax.dataLim.frozen(), curve[["low", "high"]].to_numpy().T
         style: dict[str, Any] = {"alpha": 0.15, "linewidth": 0, "step": "post" if stepped else None}

@@ -126,7 +126,7 @@ def _lineage(results: Results) -> Plate | None:
     caption = (
         "The ancestors on each run's line of descent, with their fitness on validation episodes. "
         "A thick line is the mean over runs, in which one that has ended keeps its last value. "
-        "From five runs up it has a 95% band, and fewer are each drawn as a thin line."
+        "Five runs or more give it a 95% band, and fewer are each drawn as a thin line."
     )
     drawn: list[Panel] = [("", partial(plot_lineage, table, column)) for column in columns]
     shown = partial(table.filter, ["condition", "run", "generation", *columns])
@@ -192,5 +192,5 @@ def _plate(
     size: tuple[float, float] = (3.7, 3.0),
     one_key: bool = False,
 ) -> Plate | None:
-    draw = partial(sheet, drawn, size, one_key)
+    draw = partial(sheet, drawn, size, one_key=one_key)
     return Plate(f"search-{name}", title, caption, draw, table) if drawn else None

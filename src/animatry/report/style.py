@@ -31,6 +31,8 @@ RC: dict[Any, Any] = {
 }
 MOST_NAMED = 60
 """Conditions in a key, or along an axis."""
+MOST_BANDS = 8
+"""Curves on one plot that have their bands. More would hide each other."""
 _MOST_INSIDE = 8  # entries of a key that lies on its plot
 _SHEET_WIDTH = 11.2  # inches: on A4, the text of anything wider would be too small
 Panel = tuple[str, Callable[[Axes], object]]
@@ -124,7 +126,7 @@ def panels(
     return figure, figure.subplots(rows, columns, squeeze=False, **options).ravel()
 
 
-def sheet(drawn: Sequence[Panel], size: tuple[float, float], one_key: bool = False) -> Figure:
+def sheet(drawn: Sequence[Panel], size: tuple[float, float], *, one_key: bool = False) -> Figure:
     """A figure of panels, each of `size` inches. With `one_key` they share the first one's key."""
     most = min(3, max(1, int(_SHEET_WIDTH // size[0])))
     across = 2 if len(drawn) == 4 and most == 3 else min(len(drawn), most)

@@ -25,21 +25,21 @@ class Glossary:
     """The terms of one page. It is asked from the top of the page down."""
 
     def __init__(self, terms: Mapping[str, str]) -> None:
-        self._terms, self._met = general_terms() | dict(terms), set[str]()
+        self._terms, self._met = _written()["general"] | dict(terms), set[str]()
         names = "|".join(map(re.escape, sorted(self._terms, key=len, reverse=True)))
         self._pattern = re.compile(rf"(?<!\w)(?:best_|mean_)??({names})s?(?![\w=])")
 
     def used_in(self, texts: Iterable[str]) -> Explained:
         """The terms in some texts, in the order in which they appear."""
-        used = {name: self._terms[name] for name in self._pattern.findall("\n".join(texts))}
+        used = self._among(texts)
+        if "fitness" in used:  # whose formula has names of its own
+            used |= self._among([used["fitness"]])
         again = {name: used.pop(name) for name in list(used) if name in self._met}
         self._met |= used.keys()
         return Explained(used, again)
 
-
-def general_terms() -> Terms:
-    """Those that mean the same on every page."""
-    return dict(_written()["general"])
+    def _among(self, texts: Iterable[str]) -> Terms:
+        return {name: self._terms[name] for name in self._pattern.findall("\n".join(texts))}
 
 
 def terms_of(results: Results) -> Terms:
