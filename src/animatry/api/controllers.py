@@ -22,10 +22,12 @@ def load_controller(path: Location, brain: Brains = None) -> AnyController:
     return _runnable(path, brain)
 
 
-def _runnable(controller: AnyController | Location, brain: Brains) -> AnyController:
-    if not isinstance(controller, AnyController):
-        controller = read_controller(controller)
-    offered = brains_by_name(brain)
+def _read(controller: AnyController | Location) -> AnyController:
+    return controller if isinstance(controller, AnyController) else read_controller(controller)
+
+
+def _runnable(given: AnyController | Location, brain: Brains) -> AnyController:
+    controller, offered = _read(given), brains_by_name(brain)
     name = controller.architecture.name if isinstance(controller, Phenotype) else "network"
     if offered and name not in offered:
         raise ValueError(f"this controller's brain is {name}, not {' or '.join(offered)}")
@@ -50,6 +52,13 @@ def replay(
 
     A champion's file names its task and that task's settings, which `settings` may change. A task
     or a brain of your own must be given, because loading a controller never runs code.
+
+    Args:
+        network: A controller of any brain, or its file.
+        out: The GIF's path.
+        task: A `Task`, its .py file or a built-in name.
+        seed: Draws the episodes.
+        episode: Which of them to show, from 0.
     """
     from animatry.report import save_gif
 
@@ -80,9 +89,14 @@ def export_network(
     *,
     brain: Brains = None,
 ) -> Path:
-    """Write a Webots project for a vehicle, or a Graphviz file. Returns the file to open."""
-    if not isinstance(network, AnyController):
-        network = read_controller(network)
+    """Write a Webots project for a vehicle, or a Graphviz file. Returns the file to open.
+
+    Args:
+        network: A controller or its file. Only a weighted-sum network can go to Webots.
+        out: The project's folder, or the Graphviz file.
+        brain: Is needed to draw a controller of your own brain.
+    """
+    network = _read(network)
     if to == "webots":
         from animatry.export import to_webots
 

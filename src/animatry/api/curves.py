@@ -37,7 +37,7 @@ class _Row(NamedTuple):
 
 
 class Curves:
-    """It reads the runs whenever it is drawn, so evolving them never waits for it."""
+    """A row for each condition. It reads the runs whenever it is drawn, so none waits for it."""
 
     def __init__(self, runs: Sequence[Run]) -> None:
         self._groups: dict[int, list[Run]] = {}

@@ -93,12 +93,18 @@ def run(
 ) -> "Results":
     """Evolve, measure and report into `out`/NAME. Repeating it continues or extends the folder.
 
+    Returns the results. If some runs fail, the others are completed, and a `ValueError` is raised
+    whose `results` holds them.
+
     Args:
+        experiment: An `Experiment`, or its file.
         workers: How many cores to use; by default all.
         scheduler: A Dask client, or a scheduler's address.
         share: (i, n) does only the i-th of n shares of the runs, counting from 1. Whichever share
             ends last writes the tables.
         readings: Whether to run the experiment's readings too.
+        report: Whether to write the figures and report.html. The tables are always written.
+        progress: Whether to show a bar, and each condition's fitness so far.
         on_generation: Is called with each `Generation` of the experiment's own runs, and stops
             them all there by returning True.
     """
@@ -136,6 +142,7 @@ def run(
 
 
 def _tell(folder: Path, report: bool) -> None:
+    """Bring the report and the index up to date, and warn of what the runs have noted."""
     from animatry.api import reports
 
     with exclusive(folder):
@@ -163,6 +170,7 @@ def _raise_failures(undertakings: Sequence[_Undertaking], own: Sequence[Run]) ->
 
 
 def _latest(undertaking: _Undertaking) -> "Results":
+    """What there is of the plan that was just asked for, with its tasks and brains."""
     from animatry.api.reports import load
 
     results, conditions = load(undertaking.folder), undertaking.experiment.conditions
@@ -196,6 +204,12 @@ def reproduce(
     quick: bool = False,
     **options: Any,
 ) -> "list[Results]":
-    """Run one of `studies.NAMES`, or by default "vehicles" and "reaching". `changes` are settings
-    by dotted key, such as {"runs": 20}; `options` are those of `run`."""
+    """Repeat a published study and judge its claims. Returns the results of each study run.
+
+    Args:
+        study: One of `animatry.studies.NAMES`. By default "vehicles" and "reaching" are both run.
+        changes: Settings by dotted key, such as {"runs": 20}.
+        quick: Whether to take only the first steps, with few runs and generations.
+        **options: Those of `run`.
+    """
     return [run(each, out, **options) for each in paper_experiments(study, out, changes, quick)]

@@ -48,6 +48,7 @@ def _is_groundwork(kind: type, others: Sequence[type]) -> bool:
 
 
 def class_of(part: Any) -> Any:
+    """Of a part that is given either as a class or as an object."""
     return part if isinstance(part, type) else type(part)
 
 
@@ -74,7 +75,7 @@ def built(part: Any, settings: Mapping[str, Any], table: str) -> Any:
 def task_of(
     task: Task | Location, settings: Mapping[str, Any], saved: Mapping[str, Any] | None = None
 ) -> Task:
-    """`saved` holds settings by task name, which apply only to the task that they were for."""
+    """A task with some settings. Those in `saved`, by task name, apply only to that task."""
     settings = {key.removeprefix("task."): value for key, value in settings.items()}
     if isinstance(task, Task):
         return task.replace(**settings)

@@ -83,7 +83,10 @@ def write_report(folder: Location) -> list[Path]:
 
 
 def _in_progress(results: Results) -> bool:
-    return not results.finished or results.extension is not None
+    """Runs may all have ended with no command to say so, as when they are gathered by hand."""
+    if results.extension is not None:
+        return True
+    return not results.finished and "unfinished" in set(results.runs["status"])
 
 
 def _write_partial_page(results: Results) -> Path | None:
@@ -110,6 +113,7 @@ def remove_partial_page(folder: Path) -> None:
 
 
 def write_page(folder: Path) -> Path:
+    """The report of a folder's finished plan."""
     from animatry.report import page  # Matplotlib is slow to import
     from animatry.studies.findings import findings_of
 
@@ -135,6 +139,7 @@ def remove_stale_page(folder: Path) -> bool:
 
 
 def write_index(parent: Path) -> None:
+    """Experiments that end together may share the folder, so they take turns."""
     from animatry.report import page
 
     with FileLock(parent / ".index.lock"):

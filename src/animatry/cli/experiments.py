@@ -3,78 +3,74 @@
 import json
 import re
 from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, BadParameter, Option, echo
 
 from animatry import studies
+from animatry.cli.arguments import flattened, given
 
-Out = Annotated[Path, Option(metavar="DIR", help="Each experiment gets a folder in here.")]
-Runs = Annotated[int | None, Option(metavar="N", help="Independent runs of each condition.")]
-Seed = Annotated[int | None, Option(metavar="S", help="The seed of every random stream.")]
+if TYPE_CHECKING:
+    from animatry.experiment import Experiment
+
 Set = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting; repeatable.")
 ]
-Quick = Annotated[bool, Option("--quick", help="Only the start: few runs and generations.")]
 Workers = Annotated[int | None, Option(min=1, metavar="N", help="Cores to use; by default all.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Work on this Dask cluster.")]
-Device = Annotated[Literal["cpu", "cuda"] | None, Option(help="Where networks are evaluated.")]
-Share = Annotated[str, Option(metavar="I/N", help="Do only the I-th of N shares of the runs.")]
-Readings = Annotated[bool, Option("--readings", help="Also run the other readings of open points.")]
+_Out = Annotated[Path, Option(metavar="DIR", help="Each experiment gets a folder in here.")]
+_Runs = Annotated[int | None, Option(metavar="N", help="Independent runs of each condition.")]
+_Seed = Annotated[int | None, Option(metavar="S", help="The seed of every random stream.")]
+_Quick = Annotated[bool, Option("--quick", help="Only the start: few runs and generations.")]
+_Device = Annotated[Literal["cpu", "cuda"] | None, Option(help="Where controllers are evaluated.")]
+_Share = Annotated[str, Option(metavar="I/N", help="Do only the I-th of N shares of the runs.")]
+_Readings = Annotated[bool, Option("--readings", help="Also run other readings of open points.")]
 
 
+@dataclass(frozen=True)
+class _Options:
+    """What `reproduce` and `run` both take."""
+
+    out: _Out = Path("results")
+    runs: _Runs = None
+    seed: _Seed = None
+    set_: Set = None
+    quick: _Quick = False
+    workers: Workers = None
+    scheduler: Scheduler = None
+    device: _Device = None
+    share: _Share = "1/1"
+    readings: _Readings = False
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        return settings_in(self.set_) | given(runs=self.runs, seed=self.seed, device=self.device)
+
+
+@flattened
 def reproduce(
+    *,
     study: Annotated[
         studies.Name | None, Argument(help="By default vehicles and reaching.")
     ] = None,
-    out: Out = Path("results"),
-    runs: Runs = None,
-    seed: Seed = None,
-    set_: Set = None,
-    quick: Quick = False,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
-    device: Device = None,
-    share: Share = "1/1",
-    readings: Readings = False,
+    options: _Options,
 ) -> None:
     """Run a published study, and judge each of its claims."""
     from animatry.api.experiments import paper_experiments
 
-    experiments = paper_experiments(
-        study, out, _changes(set_, runs=runs, seed=seed, device=device), quick
-    )
-    _run_each(
-        experiments,
-        out,
-        workers=workers,
-        scheduler=scheduler,
-        share=_share(share),
-        readings=readings,
-    )
+    _run_each(paper_experiments(study, options.out, options.changes, options.quick), options)
 
 
+@flattened
 def run(
-    experiment: Annotated[Path, Argument(metavar="EXPERIMENT.toml")],
-    out: Out = Path("results"),
-    runs: Runs = None,
-    seed: Seed = None,
-    set_: Set = None,
-    quick: Quick = False,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
-    device: Device = None,
-    share: Share = "1/1",
-    readings: Readings = False,
+    experiment: Annotated[Path, Argument(metavar="EXPERIMENT.toml")], options: _Options
 ) -> None:
     """Run an experiment. Repeat it to continue, or to add runs, generations or measures."""
     from animatry.experiment import Experiment
 
-    loaded = Experiment.load(experiment, _changes(set_, runs=runs, seed=seed, device=device), quick)
-    _run_each(
-        [loaded], out, workers=workers, scheduler=scheduler, share=_share(share), readings=readings
-    )
+    _run_each([Experiment.load(experiment, options.changes, options.quick)], options)
 
 
 def report(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
@@ -88,10 +84,11 @@ def report(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
             _announce(page.parent)
 
 
-def _changes(texts: list[str] | None, **options: Any) -> dict[str, Any]:
+def settings_in(texts: list[str] | None) -> dict[str, Any]:
+    """What was given as `--set`."""
     from animatry.experiment.config.document import assignments
 
-    return assignments(texts or []) | {key: x for key, x in options.items() if x is not None}
+    return assignments(texts or [])
 
 
 def _share(text: str) -> tuple[int, int]:
@@ -100,21 +97,27 @@ def _share(text: str) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
-def _run_each(experiments: list[Any], out: Path, **options: Any) -> None:
+def _run_each(experiments: "list[Experiment]", options: _Options) -> None:
     from animatry.api.experiments import RunsFailed, run
 
-    failures = []
+    share, failures = _share(options.share), []
     for experiment in experiments:
         try:
-            run(experiment, out, **options)
+            run(
+                experiment,
+                options.out,
+                workers=options.workers,
+                scheduler=options.scheduler,
+                share=share,
+                readings=options.readings,
+            )
         except RunsFailed as error:
             failures.append(str(error))
-        folder = out / experiment.header.name
-        if options["share"][1] == 1:
-            if (folder / "claims.json").exists():
-                _announce(folder)
-        else:
+        folder = options.out / experiment.header.name
+        if share[1] > 1:
             echo(f"This share is done. The share that ends last writes {folder / 'report.html'}")
+        elif (folder / "claims.json").exists():
+            _announce(folder)
     if failures:
         raise ValueError("\n".join(failures))
 

@@ -7,13 +7,13 @@ from typing import Annotated, Literal
 from typer import Argument, Option, echo
 
 from animatry import studies
+from animatry.cli.experiments import Set, settings_in
 from animatry.formatting import listed
 
 ControllerFile = Annotated[Path, Argument(metavar="CONTROLLER.json")]
 BrainFile = Annotated[
     str | None, Option(metavar="BRAIN.py", help="Needed for a brain of your own.")
 ]
-Set = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting.")]
 
 
 def new(
@@ -41,15 +41,14 @@ def check(
     """Try each task, brain and optimiser of a file or an experiment, and explain any fault."""
     from animatry.api.checks import checked
     from animatry.engine.scores import means
-    from animatry.experiment.config.document import assignments
 
-    for what, scores in checked(file, assignments(set_ or []), task):
+    for what, scores in checked(file, settings_in(set_), task):
         average = {name: x[0] for name, x in means(scores).items()} if scores else {}
         echo(f"{what} passes." + f" A random controller scores: {listed(average)}" * bool(scores))
 
 
 def replay(
-    network: ControllerFile,
+    controller: ControllerFile,
     out: Annotated[Path, Option(metavar="FILE.gif")],
     task: Annotated[
         str | None, Option(metavar="TASK.py", help="Needed for a task of your own.")
@@ -61,14 +60,13 @@ def replay(
 ) -> None:
     """Write a GIF of a controller in one episode."""
     from animatry.api.controllers import replay
-    from animatry.experiment.config.document import assignments
 
     scores = replay(
-        network,
+        controller,
         out,
         task,
         brain=brain,
-        settings=assignments(set_ or []),
+        settings=settings_in(set_),
         seed=seed,
         episode=episode,
     )
@@ -76,7 +74,7 @@ def replay(
 
 
 def export(
-    network: ControllerFile,
+    controller: ControllerFile,
     to: Annotated[Literal["webots", "dot"], Option()],
     out: Annotated[Path, Option(metavar="PATH")],
     brain: BrainFile = None,
@@ -84,4 +82,4 @@ def export(
     """Write a vehicle's Webots project, or a controller's Graphviz file."""
     from animatry.api.controllers import export_network
 
-    echo(f"Wrote {export_network(network, to, out, brain=brain)}")
+    echo(f"Wrote {export_network(controller, to, out, brain=brain)}")
