@@ -13,13 +13,7 @@ class Settings(BaseModel):
     The docstring under a field becomes its entry in the settings reference.
     """
 
-    model_config = ConfigDict(
-        frozen=True,
-        extra="forbid",
-        allow_inf_nan=False,
-        use_attribute_docstrings=True,
-        defer_build=True,
-    )
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     results_version: ClassVar[int] = 1
     """Raised whenever the same settings come to give other results."""

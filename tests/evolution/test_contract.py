@@ -22,6 +22,7 @@ from animatry.evolution import (
     Roulette,
     default_optimiser,
 )
+from docs.make_settings import meanings
 from examples.own_optimiser.strategy import CrossEntropy
 from tests.evolution.helpers import Point, Text, as_bytes, strings, through_a_file
 
@@ -103,7 +104,7 @@ def test_everything_is_listed():
 
 @pytest.mark.parametrize("kind", [*OPTIMISERS.values(), *SELECTIONS.values()])
 def test_settings_are_documented_and_survive_a_round_trip(kind):
-    assert all(field.description for field in kind.model_fields.values())
+    assert meanings(kind).keys() >= kind.model_fields.keys()
     assert kind(**kind().model_dump(mode="json")) == kind()
 
 
