@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 import sys
@@ -74,6 +75,12 @@ def test_new_and_export_never_overwrite(project):
         call("export", network, "--to", "dot", "--out", project.with_name("net.dot")).exit_code == 0
     )
     assert project.with_name("net.dot").read_text().startswith("digraph")
+
+
+def test_piped_output_is_utf_8_whatever_the_code_page():
+    command = [sys.executable, "-m", "animatry", "phi", "gates", "α=é", "é=α"]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert printed.decode("utf-8").splitlines()[0] == "α,é"
 
 
 def test_a_stop_is_not_lost_in_a_finaliser_or_behind_another_error():

@@ -62,5 +62,6 @@ def main() -> None:
     collect_garbage_seldom()
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")  # a pipe on Windows may not hold a Φ
+            # On Windows, a pipe or a file would otherwise get a code page that has no Φ.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     app(prog_name="animatry")

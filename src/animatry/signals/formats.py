@@ -35,7 +35,9 @@ def from_extra(module: str, purpose: str) -> Any:
     try:
         return import_module(module)
     except ImportError:
-        raise ValueError(f"{purpose} need the eeg extra: pip install 'animatry[eeg]'") from None
+        raise ValueError(
+            f'{purpose} need {module}: install it, or the extra "animatry[eeg]"'
+        ) from None
 
 
 def is_text(path: Path) -> bool:
