@@ -16,6 +16,7 @@ from animatry import Network
 from animatry.experiment.store.replays import Replay, replay_arrays
 from animatry.formatting import listed
 from animatry.report import player
+from animatry.report.overview import portraits
 from animatry.report.page import render
 from tests.conftest import edit, make_project, run
 from tests.report.films import PLACES, WHITE, filmed, small_world
@@ -60,9 +61,9 @@ class Reader:
     def __init__(self, page, folder):
         self.page, self._folder = page, folder
 
-    def open(self, results, width=1200, motion="reduce"):
+    def open(self, results, width=1200, motion="reduce", pair=()):
         path = self._folder / "player.html"
-        section = render("player.html", player=player.player_data(results))
+        section = render("player.html", player=player.player_data(results, pair))
         path.write_text(f'<!doctype html><meta charset="utf-8">{section}', "utf-8")
         self.page.set_viewport_size({"width": width, "height": 844})
         self.page.emulate_media(reduced_motion=motion, media="screen")
@@ -134,6 +135,9 @@ def test_it_opens_on_the_median_champions_of_one_task(reader, results):
     assert seen["match"].startswith(SAME)
     assert seen["clock"] == "step 29"  # a still, since the reader asked for less motion
     assert reader.page.get_by_role("button", name="Play").is_visible()
+    reader.page.goto("about:blank")
+    sides = reader.open(results, pair=["lazy", "gusty"])["sides"]
+    assert [side["menus"][0] for side in sides] == ["lazy", "gusty"]
 
 
 def test_it_plays_by_itself_and_prints_as_a_still(reader, results):
@@ -273,6 +277,18 @@ def test_a_large_sweep_gives_up_runs_and_generations_before_conditions(monkeypat
         f"The player holds 44 of the 132 runs, and {len(reels)} of the 176 controllers that were "
         "filmed in its runs."
     )
+
+
+def test_a_champion_that_breaks_the_filmed_episodes_is_still_reported(project, monkeypatch):
+    def broken(evaluator, networks, episodes, threads):
+        return {}, np.zeros(len(networks), bool)
+
+    monkeypatch.setattr("animatry.experiment.execution.filming.sound_scores", broken)
+    results = run(project, project.parent / "out", {"runs": 1, "generations": 2})
+    (champion,) = results.replays()
+    assert (champion.network, champion.films) == (results.champion(), [])
+    assert portraits(results) == []
+    assert "0 of the 2 runs" in player.player_data(results)["left_out"]
 
 
 def test_even_the_first_film_is_left_out_if_it_is_too_large(monkeypatch):

@@ -32,6 +32,8 @@ class Answer:
     headline: str
     sentences: Sequence[str] = ()
     plate: Plate | None = None
+    pair: Sequence[str] = ()
+    """The two conditions that it compares first, if it compares any."""
 
 
 def answer(results: Results, claims: Sequence[Claim], comparisons: pd.DataFrame | None) -> Answer:
@@ -144,7 +146,10 @@ class _Differences:
             stated = rows if clear and total <= _MOST_STATED else rows[: min(clear, 2)]
             sentences = [*map(self._stated, stated)] or [self._largest(rows[0])]
             sentences += self._extremes() if total > _MOST_STATED else []
-        return Answer(headline, [*sentences, *self._limits(), *self._untested()], self._plate())
+        sentences += [*self._limits(), *self._untested()]
+        return Answer(
+            headline, sentences, self._plate(), (str(rows[0].against), str(rows[0].condition))
+        )
 
     def _largest(self, row: Any) -> str:
         size = _in_words(self._interval(row), self._p(row))

@@ -10,7 +10,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from animatry.report.frames import axes_of, colour_bar, label_axes, numbers, required
+from animatry.report.dataframes import axes_of, colour_bar, label_axes, numbers, required
 from animatry.report.style import PALETTE, axes
 
 EMPTY = "#EEEEEE"

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from animatry.formatting import spread
-from animatry.report.frames import condition_colours, label_axes, required
+from animatry.report.dataframes import condition_colours, label_axes, required
 from animatry.report.plots import plot_band
 from animatry.report.style import MOST_NAMED, axes, legend
 

@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
 from animatry.formatting import brief
-from animatry.report.frames import axes_of, condition_colours, label_axes, numbers
+from animatry.report.dataframes import axes_of, condition_colours, label_axes, numbers
 from animatry.report.style import PALETTE, axes, legend, name_ticks, shortened
 
 

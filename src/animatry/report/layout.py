@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from animatry.brains.graphs import Graphed, links_of, roles
-from animatry.report.style import shortened
+from animatry.report.names import told_apart
 
 RADIUS = 0.022
 MOST_LINKS = 500
@@ -58,7 +58,8 @@ def layout(controller: Graphed, inputs: Sequence[str] = (), outputs: Sequence[st
     firsts, limits = np.cumsum(counts) - counts, (MOST_NAMES, MOST_NAMES, _MOST_ON_RING)
     for given, first, count, most in zip(groups, firsts, counts, limits, strict=True):
         stride = -(-int(count) // most) or 1
-        names |= {int(first) + i: shortened(given[i]) for i in range(count)[: len(given) : stride]}
+        short = told_apart(given, 24)
+        names |= {int(first) + i: short[i] for i in range(count)[: len(given) : stride]}
 
     source, target, weight, delayed = links_of(controller)
     live = np.flatnonzero(weight)

@@ -95,7 +95,9 @@ def portraits(results: Results) -> list[Plate]:
     firsts = first_runs(results)
     chosen = firsts.iloc[spread(len(firsts), _MOST_PORTRAITS)]
     replays = {str(name): results.replays(name, run)[-1] for name, run in chosen.items()}
-    films = {name: replay.films[0] for name, replay in replays.items()}
+    # A champion that breaks its task in the filmed episodes has no film.
+    if not (films := {name: film for name, x in replays.items() for film in x.films[:1]}):
+        return []
     wired = {name: (replays[name].drawing, x.inputs, x.outputs) for name, x in films.items()}
     letters = max(len(name) for film in films.values() for name in film.inputs + film.outputs)
     inputs = min(max(len(film.inputs) for film in films.values()), MOST_NAMES)
@@ -106,8 +108,8 @@ def portraits(results: Results) -> list[Plate]:
         for name, (drawing, inputs, outputs) in wired.items()
     ]
     which = "The champion of each condition's first run"
-    if len(chosen) < len(firsts):
-        which = f"The champions of the first runs of {len(chosen)} of the {len(firsts)} conditions"
+    if len(films) < len(firsts):
+        which = f"The champions of the first runs of {len(films)} of the {len(firsts)} conditions"
     pictured = any(film.picture for film in films.values())
     how = "Later moments are drawn more vividly." if pictured else "Time runs from left to right."
     return [

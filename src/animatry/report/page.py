@@ -52,7 +52,7 @@ def write_page(results: Results, findings: Findings) -> Path:
         glossary=Glossary(terms_of(results) | findings.terms),
         answer=found,
         opening=opening,
-        player=player_data(results),
+        player=player_data(results, found.pair),
         missing=Cells.of(runs[~complete].drop(columns="generations")),
         notes=Counter(
             note for notes in runs["note"][complete] if notes for note in notes.split("; ")

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -38,9 +38,11 @@ class _Run:
     """Whether it is the median, the best or the worst."""
 
 
-def player_data(results: Results) -> dict[str, Any]:
-    """What `player.html` shows, in at most `MOST_BYTES` of JSON."""
-    runs, tasks = _runs(results), _tasks(results)
+def player_data(results: Results, pair: Sequence[str] = ()) -> dict[str, Any]:
+    """What `player.html` shows, in at most `MOST_BYTES` of JSON. It opens on a `pair` of
+    conditions, if one is given."""
+    runs = sorted(_runs(results), key=lambda run: (run.turn, run.condition not in pair))
+    tasks = _tasks(results)
     lengths = results.runs.set_index(["condition", "run"])["generations"]
     # Two films of one champion from each condition should take no more than half of the room.
     allowance = int(np.clip(MOST_BYTES / (4 * len(tasks)), _FEWEST_CHANGES, MOST_CHANGES))
@@ -76,6 +78,7 @@ def player_data(results: Results) -> dict[str, Any]:
     return {
         "reels": reels,
         "blobs": list(blobs),
+        "pair": pair,
         "colours": COLOURS,
         "most_traces": MOST_TRACES,
         "left_out": _left_out(runs, filmed, len(reels)),
@@ -83,7 +86,7 @@ def player_data(results: Results) -> dict[str, Any]:
 
 
 def _runs(results: Results) -> list[_Run]:
-    """By their champions' fitness: every condition's median, then its best, worst and others."""
+    """Each condition's median by test fitness, the best, the worst and the rest."""
     runs = []
     for condition, champions in results.champions.groupby("condition", sort=False):
         ranked = champions.sort_values(["fitness", "run"], na_position="first")["run"].tolist()
@@ -91,7 +94,7 @@ def _runs(results: Results) -> list[_Run]:
         named = {median: "median", ranked[-1]: "best", ranked[0]: "worst"} if ranked[2:] else {}
         for turn, number in enumerate(dict.fromkeys([median, *named, *sorted(ranked)])):
             runs.append(_Run(str(condition), number, turn, named.get(number, "")))
-    return sorted(runs, key=lambda run: run.turn)
+    return runs
 
 
 def _by_priority(results: Results, runs: list[_Run]) -> Iterator[tuple[_Run, Replay, int]]:

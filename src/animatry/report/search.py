@@ -12,9 +12,9 @@ from matplotlib.axes import Axes
 from animatry.experiment.store.results import Results
 from animatry.measures.statistics.columns import share_fitness
 from animatry.report.archives import cells_of, plot_archive, plot_behaviours
+from animatry.report.dataframes import numbers
 from animatry.report.descent import plot_lineage, plot_species
 from animatry.report.findings import Plate
-from animatry.report.frames import numbers
 from animatry.report.fronts import plot_front
 from animatry.report.numbers import stacked
 from animatry.report.outcomes import measured

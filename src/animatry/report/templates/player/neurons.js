@@ -27,7 +27,7 @@ function drawNeurons(canvas, width, drawing, { activity }, frame) {
   });
   const nameColumn = (column, x, side, space) => {
     const numbered = column.length <= MOST_NUMBERED;
-    for (const n of column.filter((n) => drawing.names[n])) {
+    for (const n of nameable(column, drawing.names, (n) => circles[n][1])) {
       write(pen, drawing.names[n], x, circles[n][1] - (numbered ? 6 : 0), side, space);
       if (numbered) write(pen, activity.text(frame, n), x, circles[n][1] + 6, side, space);
     }

@@ -3,7 +3,7 @@
 const INK = "#1c1c1c";
 const FAINT = "#dddddd";
 const LINE_HEIGHT = 13;
-const SCREEN_HEIGHT = 290; // room for a column of 20 names
+const SCREEN_HEIGHT = 290;
 
 // Clears a canvas, gives it this size, and returns its pen. It is fine enough to be printed.
 function penFor(canvas, width, height) {
@@ -43,6 +43,15 @@ const widthOf = (pen, text) => pen.measureText(text).width;
 function roomFor(pen, names, share) {
   const widest = Math.max(...names.filter(Boolean).map((name) => widthOf(pen, name)));
   return clamp(widest, 0, share * pen.width);
+}
+
+// As many of these neurons as can be named one under another. `heightOf` gives each one's place.
+function nameable(neurons, names, heightOf) {
+  const kept = [];
+  for (const n of neurons.filter((n) => names[n])) {
+    if (!kept.length || heightOf(n) >= heightOf(kept.at(-1)) + LINE_HEIGHT) kept.push(n);
+  }
+  return kept;
 }
 
 // A canvas with a pixel for each cell, whose colour is four bytes read as one number.

@@ -1,6 +1,6 @@
 // The reels that report/player.py chose: how one is found, and how two compare.
 
-const { reels, blobs, colours: roleColours, most_traces: mostTraces } = JSON.parse(
+const { reels, blobs, pair, colours: roleColours, most_traces: mostTraces } = JSON.parse(
   document.getElementById("player-data").textContent,
 );
 const champions = reels.filter((reel) => reel.champion);
@@ -25,8 +25,11 @@ function reelFor(choice) {
   return reelsOfRun(champion).reduce((nearest, reel) => (distance(reel) < distance(nearest) ? reel : nearest));
 }
 
-// Two conditions' champions, of one task if there are such. With one condition, before and after.
+// The champions of the pair that the page's answer compares. Failing that, those of the first two
+// conditions of one task, or of any two. With one condition, its first generation and its champion.
 function openingPair() {
+  const named = pair.flatMap((name) => representatives.filter((reel) => reel.condition === name));
+  if (named.length === 2) return named;
   const [first, ...others] = representatives.length ? representatives : champions;
   const second = others.find((reel) => reel.task.digest === first.task.digest) ?? others[0];
   return second ? [first, second] : [reelsOfRun(first)[0], first];

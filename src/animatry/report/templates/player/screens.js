@@ -81,12 +81,7 @@ function drawRaster(pen, { inputs, ports, names }, film, frame, x, name) {
   film.sheets ??= blocks.map(([first, rows]) => cells(film.frames, rows, (i, j) => shade(i, first + j)));
   blocks.forEach(([first, rows, top, bottom], block) => {
     paste(pen, film.sheets[block], [x(0), top], [x(film.frames), bottom]);
-    let free = top;
-    for (const row of upTo(rows).filter((row) => names[first + row])) {
-      const y = clamp(top + ((bottom - top) * (row + 0.5)) / rows, top + 6, bottom - 6);
-      if (y < free) continue;
-      name(first + row, y);
-      free = y + LINE_HEIGHT;
-    }
+    const heightOf = (n) => clamp(top + ((bottom - top) * (n - first + 0.5)) / rows, top + 6, bottom - 6);
+    for (const n of nameable(upTo(first + rows).slice(first), names, heightOf)) name(n, heightOf(n));
   });
 }

@@ -1,4 +1,4 @@
-"""What the plots of a search ask of the frames that they are given."""
+"""What the plots of a search ask of the data frames that they are given."""
 
 from collections.abc import Sequence
 from typing import Any
