@@ -14,7 +14,7 @@ RADIUS = 0.022
 MOST_LINKS = 500
 MOST_NAMES = 32
 """In a column of inputs or outputs."""
-_MOST_ON_RING = 20
+_FEW_NAMES = 20  # around the ring, or in a column that has too many to name them all
 
 
 @dataclass(frozen=True)
@@ -55,9 +55,9 @@ def layout(controller: Graphed, inputs: Sequence[str] = (), outputs: Sequence[st
     radii = np.repeat(np.clip(0.42 * room, 0.003, RADIUS), counts)
     names: dict[int, str] = {}
     groups = inputs, outputs, controller.unit_names
-    firsts, limits = np.cumsum(counts) - counts, (MOST_NAMES, MOST_NAMES, _MOST_ON_RING)
+    firsts, limits = np.cumsum(counts) - counts, (MOST_NAMES, MOST_NAMES, _FEW_NAMES)
     for given, first, count, most in zip(groups, firsts, counts, limits, strict=True):
-        stride = -(-int(count) // most) or 1
+        stride = 1 if count <= most else -(-int(count) // _FEW_NAMES)
         short = told_apart(given, 24)
         names |= {int(first) + i: short[i] for i in range(count)[: len(given) : stride]}
 
