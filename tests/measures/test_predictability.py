@@ -92,6 +92,25 @@ def test_it_measures_networks_and_brains_on_any_task():
     assert measures.predictability(Hum(), brain)["isp"][0] == table["isp"][2]
 
 
+class MostlyHum(Hum):
+    """Its first cases are silent, and would give all the windows."""
+
+    @property
+    def cases(self):
+        return 400
+
+    def start(self, rng, episodes):
+        return {"phase": np.linspace(0, 6, 400), "volume": 1.0 * (np.arange(400) >= 80)}
+
+    def sense(self, s):
+        return (s.volume * np.sin(s.phase),)
+
+
+def test_the_windows_are_not_only_those_of_the_first_cases():
+    listener = Network.build(1, 1, [(0, 2, 1.0), (2, 1, 1.0)], hidden=1)
+    assert measures.predictability(MostlyHum(), listener)["isp"][0] > 90
+
+
 def test_steps_in_which_the_controller_does_not_act_give_no_windows():
     arm = Network.build(9, 2, [(0, 11, 1.0), (11, 9, 1.0)], hidden=1)
     task, few = Reaching(steps=160, delay=10, lead_in=100), {"training": 90, "testing": 30}

@@ -62,15 +62,19 @@ def test_a_line_is_its_last_fitness_its_late_means_and_its_rank_correlations():
     assert line[["r_concepts", "r_sum_phi", "r_phi"]].tolist() == pytest.approx([1, -1, 0])
 
 
+def small_study(folder, changes, handicap="one-sensor"):
+    small = {"runs": 2, "optimiser.population": 8, "controller.hidden": 2}
+    small |= {"optimiser.first": "random", "optimiser.sown_every": 2500}
+    text = studies.experiment_file("animats").read_text("utf-8")
+    text = text.replace("generations = 60000", "generations = 10").replace("= 512", "= 4")
+    (folder / "mine.toml").write_text(text.replace("# one-sensor", handicap), "utf-8")
+    experiment = animatry.Experiment.load(folder / "mine.toml", small | changes)
+    return animatry.run(experiment, folder, workers=1, report=False)
+
+
 @pytest.mark.filterwarnings("ignore:in . of the runs", "ignore:in 1. of the runs")
 def test_a_small_study_with_a_handicap(tmp_path):
-    changes = {"runs": 2, "generations": 10, "keep_every": 4, "optimiser.population": 8}
-    changes |= {"optimiser.first": "random", "optimiser.sown_every": 2500, "controller.hidden": 2}
-    text = studies.experiment_file("animats").read_text("utf-8")
-    (tmp_path / "mine.toml").write_text(text.replace("# one-sensor", "one-sensor"), "utf-8")
-    experiment = animatry.Experiment.load(tmp_path / "mine.toml", changes)
-    results = animatry.run(experiment, tmp_path, workers=1, report=False)
-
+    results = small_study(tmp_path, {})
     samples = samples_of(results)
     assert samples["generation"].tolist() == [0, 4, 8] * 10
     table = results.lineage.query("condition == 'task-4' and run == 1")
@@ -87,3 +91,25 @@ def test_a_small_study_with_a_handicap(tmp_path):
     assert rows.loc[("task-2", "fitness, %"), ["ours", "authors"]].tolist() == [last, 94.0]
     figures = [each.draw() for each in findings.exhibits if isinstance(each, Plate)]
     assert [len(figure.axes) for figure in figures] == [24, 3, 8, 6]
+
+    # These samples are too few for a full study: the late mean would take in the first generation.
+    findings = AnimatsStudy(least_generations=10).findings(results)
+    assert not findings.claims
+    assert "a smaller keep_every" in findings.remarks[0]
+
+
+@pytest.mark.filterwarnings("ignore:in . of the runs")
+def test_a_structure_over_the_budget_is_not_taken_for_none(tmp_path):
+    results = small_study(tmp_path, {"runs": 1, "measures.structure.hours": 1e-12})
+    unknown = samples_of(results)["phi"].isna().sum()
+    findings = STUDY.findings(results)
+    assert not findings.claims
+    assert f"{unknown} of 15 were over the budget" in findings.remarks[0]
+
+
+@pytest.mark.filterwarnings("ignore:in . of the runs")
+def test_a_handicap_that_is_cut_short_settles_nothing(tmp_path):
+    shorter = "one-sensor.generations = 7\none-sensor"
+    results = small_study(tmp_path, {"runs": 1, "keep_every": 1}, shorter)
+    assert {c.provisional for c in AnimatsStudy(least_generations=10).claims(results)} == {True}
+    assert {c.provisional for c in AnimatsStudy(least_generations=7).claims(results)} == {False}

@@ -67,3 +67,14 @@ def test_a_run_stops_when_solved_and_every_genome_counts(tmp_path):
     table, *plates = study_of(results.manifest.study).findings(results).exhibits
     assert table.rows["solved"].tolist() == [1, 1, 1, 0, 0, 0]
     assert [len(plate.draw().axes) for plate in plates] == [2, 6]
+
+
+def test_runs_that_stop_at_ended_unsolved_are_not_failures(tmp_path):
+    # As in a larger maze, where closeness starts from more than stop_at.
+    small = {"task.goal": [45, 22], "generations": 3, "runs": 1, "optimiser.population": 40}
+    (results,) = animatry.reproduce(
+        "maze", tmp_path, small | {"seed": 1000, "stop_at": 1}, workers=1, report=False
+    )
+    findings = study_of(results.manifest.study).findings(results)
+    assert not findings.claims
+    assert "stop_at ended 3 of 6" in findings.remarks[0]

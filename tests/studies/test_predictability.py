@@ -55,3 +55,11 @@ def test_a_study_in_which_no_run_succeeds_says_so(tmp_path):
     findings = study_of(results.manifest.study).findings(results)
     assert findings.claims[0].papers_test == "0 of 2 runs succeeded"
     assert not findings.exhibits
+
+
+def test_runs_that_stop_at_ended_unsolved_are_not_failures(tmp_path):
+    small = {"generations": 2, "runs": 2, "seed": 1000, "stop_at": 1}
+    (results,) = animatry.reproduce("predictability", tmp_path, small, workers=1, report=False)
+    findings = study_of(results.manifest.study).findings(results)
+    assert not findings.claims
+    assert "stop_at ended 2 of 2" in findings.remarks[0]

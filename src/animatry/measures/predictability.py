@@ -31,7 +31,7 @@ class Predictability(Measure):
     """
 
     suffixes = ("", "_units", "_windows")
-    results_version = 2
+    results_version = 3
 
     past: int = Field(4, ge=1, le=1000)
     """How many past values the next is foretold from. Together with that next value, they make a
@@ -60,7 +60,8 @@ class Predictability(Measure):
     With 0, as in the paper, only a constant is left out, and a unit that settles scores about 0."""
     episodes: int | None = Field(None, ge=1, le=1_000_000)
     """How many episodes are recorded. By default there are enough to give all the windows, if none
-    ends early. A task that lists its cases always runs them all."""
+    ends early. A task that lists its cases runs them all, and gives its windows in a random order
+    of the cases."""
 
     def check(self, task: Task) -> None:
         if task.duration <= self.past:
@@ -72,9 +73,12 @@ class Predictability(Measure):
     def __call__(self, task: Task, networks: Any, seed: Seed) -> Floats:
         enough = math.ceil((self.training + self.testing) / (task.duration - self.past))
         episodes = task.cases or self.episodes or min(enough, _MOST_EPISODES)
+        # Cases are listed kind by kind, so the first would not be a fair sample of them.
+        order = np.random.default_rng(seed).permutation(episodes) if task.cases else slice(None)
         rows = []
         for one in as_sequence(networks):
             activity = record(task, [one], episodes=episodes, seed=seed, workers=1).activity[0]
+            activity = activity[order]
             if activity.ndim == 4:  # each clone's life is a trial
                 activity = np.concatenate(activity.swapaxes(1, 2))
             units, windows = self.of_units(activity[..., one.inputs + one.outputs :], seed)

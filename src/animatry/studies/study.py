@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import ClassVar
 
 from animatry.experiment.store.results import Results
+from animatry.experiment.store.tables import RUN
 from animatry.measures.statistics import Interval
 from animatry.report.findings import Claim, Findings, Plate, Table
 from animatry.settings import Settings
@@ -70,15 +71,18 @@ class Study(Settings, ABC):
         return claims
 
     def _generations(self, results: Results) -> int:
-        return int(min(results.settings(name)["generations"] for name in self.conditions))
+        return int(min(results.settings(name)["generations"] for name in results.conditions))
 
     def _lack(self, results: Results) -> str:
         if set(results.conditions) - set(self.optional_conditions) != set(self.conditions):
-            return f"exactly the conditions {', '.join(self.conditions)}"
+            added = " or ".join(self.optional_conditions)
+            return f"exactly the conditions {', '.join(self.conditions)}" + (
+                added and f", to which {added} may be added"
+            )
         if set(results.champions["condition"]) != set(results.conditions):
             return "a complete run of each condition"
         needs = {"task.name": self.task, f"measures.{self.measure}.name": self.measure or None}
-        for settings in map(results.settings, self.conditions):
+        for settings in map(results.settings, results.conditions):
             if any(settings.get(key) != value for key, value in needs.items()):
                 return f"the task {self.task}" + (
                     self.measure and f" and the measure {self.measure}"
@@ -87,11 +91,27 @@ class Study(Settings, ABC):
                 return f"{self.measure} of the stored individuals"
             if lack := self.unmet(settings):
                 return lack
-        return ""
+        return self.missing(results)
 
     def unmet(self, settings: Mapping[str, object]) -> str:
         """Whatever else the claims need of a condition's settings and do not find."""
         return ""
 
+    def missing(self, results: Results) -> str:
+        """Whatever the claims need of the runs and do not find, though the settings are fit."""
+        return ""
+
     @abstractmethod
     def examine(self, results: Results) -> tuple[list[Claim], list[Plate | Table]]: ...
+
+
+def cut_short(results: Results) -> str:
+    """What a study lacks if it would count, as failures, runs that `stop_at` ended unsolved."""
+    runs = results.champions[[*RUN, "solved"]].merge(results.runs, on=RUN)
+    limits = [results.settings(name)["generations"] for name in runs["condition"]]
+    if count := ((runs["solved"] < 1) & (runs["generations"] < limits)).sum():
+        return (
+            f"runs that go on until they succeed, but stop_at ended {count} of {len(runs)} "
+            "before that. Set it to a fitness that only a solution reaches"
+        )
+    return ""

@@ -9,7 +9,7 @@ from pydantic import Field
 from animatry.experiment.store.results import Results
 from animatry.report.findings import Claim, Plate, Table
 from animatry.studies.animats import claims, figures
-from animatry.studies.animats.lines import of, samples_of, summarise
+from animatry.studies.animats.lines import LATE_SAMPLES, of, samples_of, summarise
 from animatry.studies.animats.published import HANDICAPS, TASKS
 from animatry.studies.study import Study
 
@@ -46,6 +46,19 @@ class AnimatsStudy(Study):
             return "the optimiser byte-ga, and evenly spaced samples as keep_every gives"
         if settings["optimiser.elites"]:
             return "an ancestor born in every generation, so no elites"
+        longest = max(settings["generations"], self.least_generations)
+        if longest <= LATE_SAMPLES * settings["keep_every"]:
+            return f"more than {LATE_SAMPLES} samples of a line, so a smaller keep_every"
+        return ""
+
+    def missing(self, results: Results) -> str:
+        # The brains that cost most are the integrated ones, so the others cannot stand for them.
+        unknown = samples_of(results)["phi"].isna()
+        if unknown.any():
+            return (
+                f"the structure of every sample, but {unknown.sum()} of {len(unknown)} were over "
+                "the budget. Raise measures.structure.hours or measures.structure.gigabytes"
+            )
         return ""
 
     def judge(self, results: Results) -> list[Claim]:

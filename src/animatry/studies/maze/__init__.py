@@ -10,7 +10,7 @@ from animatry.experiment.store.results import Results
 from animatry.report.findings import Claim, Plate, Table
 from animatry.studies.maze import claims, figures
 from animatry.studies.maze.evidence import PUBLISHED, outcomes
-from animatry.studies.study import Study
+from animatry.studies.study import Study, cut_short
 
 
 class MazeStudy(Study):
@@ -54,6 +54,9 @@ class MazeStudy(Study):
         if settings["optimiser.name"] != "neat":
             return "NEAT, whose networks grow, and whose generations are all of one size"
         return "" if list(settings["behaviour"]) == ["x", "y"] else 'the behaviour ["x", "y"]'
+
+    def missing(self, results: Results) -> str:
+        return cut_short(results)
 
     def examine(self, results: Results) -> tuple[list[Claim], list[Plate | Table]]:
         runs = outcomes(results)

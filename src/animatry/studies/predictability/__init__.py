@@ -10,7 +10,7 @@ from animatry.experiment.store.results import Results
 from animatry.report.findings import Claim, Plate, Table
 from animatry.studies.predictability import claims, figures
 from animatry.studies.predictability.evidence import CONDITION, successes
-from animatry.studies.study import Study
+from animatry.studies.study import Study, cut_short
 
 
 class PredictabilityStudy(Study):
@@ -57,6 +57,9 @@ class PredictabilityStudy(Study):
     def unmet(self, settings: Mapping[str, Any]) -> str:
         found = settings.get("measures.isp.name") == "predictability"
         return "" if found else "the measure predictability, under the name isp"
+
+    def missing(self, results: Results) -> str:
+        return cut_short(results)
 
     def examine(self, results: Results) -> tuple[list[Claim], list[Plate | Table]]:
         starts = {"harder": self.harder_start, "other": self.other_start}
