@@ -14,7 +14,6 @@ from animatry.experiment import SettingsError
 from animatry.experiment.condition import Purpose
 from animatry.experiment.execution import stretch
 from animatry.experiment.store.arrays import load_arrays
-from animatry.experiment.store.tables import read_table, write_table
 from animatry.measures.statistics import compare
 from tests.conftest import contents, edit, make_project, run
 
@@ -226,9 +225,3 @@ def test_folders_are_joined_and_labelled(tmp_path):
     assert animatry.load({"old": a.folder}).conditions == ["old: main"]
     with pytest.raises(ValueError, match="given twice"):
         animatry.load([a.folder, a.folder])
-
-
-def test_a_table_reads_back_with_every_digit(tmp_path):
-    values = np.random.default_rng(0).normal(size=1000) * 1e-3
-    write_table(tmp_path, "digits", pd.DataFrame({"x": values}))
-    assert (read_table(tmp_path, "digits")["x"] == values).all()

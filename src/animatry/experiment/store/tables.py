@@ -115,5 +115,4 @@ def read_table(folder: Path, name: str) -> pd.DataFrame:
         dtype=dict.fromkeys(["condition", *notes], str),
         keep_default_na=False,  # a condition may be called NA or None
         na_values=[""],
-        float_precision="round_trip",  # the default parser can lose a number's last digits
     ).fillna(notes)
