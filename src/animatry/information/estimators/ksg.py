@@ -132,16 +132,18 @@ class Cloud(Joint):
         for columns in filter(None, spaces):
             tree = neighbours.tree_of(self._scaled[columns])
             places = np.flatnonzero(np.isin(tree[1], chosen))
-            for some in places[:0], places:  # The first call loads the kernel.
+            taken = []
+            for _ in range(3):  # The first try loads the kernel, and any may be kept waiting.
                 started = time.perf_counter()
                 if columns is spaces[0]:
                     times = self._sample.times
                     neighbours.reach(
-                        tree, some, times, settings.exclude, settings.neighbours, radii
+                        tree, places, times, settings.exclude, settings.neighbours, radii
                     )
                 else:
-                    neighbours.count(tree, some, radii, np.empty(rows, np.int64))
-            seconds += (time.perf_counter() - started) * rows / len(places)
+                    neighbours.count(tree, places, radii, np.empty(rows, np.int64))
+                taken.append(time.perf_counter() - started)
+            seconds += min(taken) * rows / len(places)
             seconds += 4e-9 * rows * len(columns) * settings.exclude
         return seconds
 
