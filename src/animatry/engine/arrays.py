@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -35,14 +36,22 @@ class ArrayWorld:
         self.values = episodes.start.copy()
         """(rows, episodes)"""
         self.steps = 0
-        self.together = False
-        with suppress(Exception):  # a task that cannot be traced is here to be debugged
-            self.together = not uses_arrays(task, episodes)
-        self._step = Step(task, episodes, self._delay, watch, self.together)
+        self._watch = watch
         self._rows = episodes.rows()
         self._lines: dict[tuple[object, int], deque[Any]] = {}
         self._calls: dict[object, int] = {}
         self._current: object = None
+
+    @cached_property
+    def together(self) -> bool:
+        """Whether all episodes are stepped at once. Only tracing the task can tell."""
+        with suppress(Exception):  # a task that cannot be traced is here to be debugged
+            return not uses_arrays(self.task, self.episodes)
+        return False
+
+    @cached_property
+    def _step(self) -> Step:
+        return Step(self.task, self.episodes, self._delay, self._watch, self.together)
 
     @property
     def fields(self) -> dict[str, Any]:

@@ -74,8 +74,9 @@ def open_pool(
             yield Pool(Workers(threads.submit, lambda: _RUNS_ON_A_GPU), 1, _ready)
         return
     workers = workers or cores()
-    fitting = memory.available() // max(condition.bytes_needed for condition in conditions)
-    processes = min(workers, runs, fitting)
+    if (processes := min(workers, runs)) > 1:
+        each = max(condition.bytes_needed for condition in conditions)
+        processes = min(processes, memory.available() // each)
     with on_this_machine(processes) as local:
         if processes > 1 and isinstance(conditions[0].optimiser, Neat):
             local.submit(_compile_search, portable(conditions[0]))
