@@ -130,6 +130,7 @@ def assert_each_as_alone(scores, controllers, **options):
     return together
 
 
+@pytest.mark.slow
 def test_in_float64_too(scores):
     assert_each_as_alone(scores, strangers(np.random.default_rng(0), 100), precision="float64")
 

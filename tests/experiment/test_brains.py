@@ -147,6 +147,7 @@ def test_a_brain_is_known_by_its_data_and_by_genes_declared_outside_it(mixed, tm
         run(mixed, tmp_path)
 
 
+@pytest.mark.slow
 def test_a_brain_from_a_notebook_runs_on_workers_and_is_watched(evolved, tmp_path):
     notebook, seen = {"__name__": "__main__"}, []
     exec(OWN.read_text(), notebook)

@@ -17,14 +17,17 @@ from animatry.experiment import SettingsError
 from animatry.experiment.config.sources import portable
 from animatry.experiment.identity import Fingerprint
 from animatry.tasks import Xor
-from tests.conftest import contents, edit, run
+from tests.conftest import contents, edit, run, slow
 
 QUIET = {"workers": 1, "report": False, "progress": False}
 BRIEF = {"generations": 2, "runs": 1}
 MORE = {"generations": 2, "runs": 2}
 
 
-def test_edited_code_is_refused_by_name_but_comments_and_pictures_are_free(project, tmp_path):
+@pytest.mark.parametrize("workers", [1, slow(2)])
+def test_edited_code_is_refused_by_name_but_comments_and_pictures_are_free(
+    project, tmp_path, workers
+):
     task, helper = project.with_name("task.py"), project.with_name("puck_drag.py")
     helper.write_text("DRAG = 0.95\ndef slowed(v):\n    return DRAG * v\n")
     edit(task, "import numpy as np", "import numpy as np\nimport puck_drag")
@@ -43,7 +46,7 @@ def test_edited_code_is_refused_by_name_but_comments_and_pictures_are_free(proje
     edit(helper, "0.95", "0.55")
     with pytest.raises(SettingsError, match="the value of DRAG in the task changed"):
         run(project, tmp_path)
-    assert (run(project, tmp_path / "fresh", workers=2).champions["distance"] != first).all()
+    assert (run(project, tmp_path / "fresh", workers=workers).champions["distance"] != first).all()
     edit(helper, "0.55", "0.95")
     edit(task, "np.clip(s.x + 0.1 * s.vx, -2, 2)", "np.clip(s.x + 0.1 * s.vx, -2, 2.000000001)")
     with pytest.raises(SettingsError, match=r"the code of Puck\.act in the task changed"):

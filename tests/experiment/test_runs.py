@@ -44,8 +44,12 @@ def test_more_generations_and_runs_equal_a_fresh_larger_run(
         assert contents(parts.folder, pattern) == contents(whole.folder, pattern)
 
 
-def test_three_workers_and_shares_give_the_same_tables(project, tmp_path, straight):
-    assert contents(run(project, tmp_path / "3", workers=3).folder) == contents(straight.folder)
+@pytest.mark.slow
+def test_three_workers_give_the_same_tables(project, tmp_path, straight):
+    assert contents(run(project, tmp_path, workers=3).folder) == contents(straight.folder)
+
+
+def test_three_shares_give_the_same_tables(project, tmp_path, straight):
     for index in 3, 1:
         assert not (run(project, tmp_path / "shares", share=(index, 3)).folder / "tables").exists()
     assert contents(run(project, tmp_path / "shares", share=(2, 3)).folder) == contents(

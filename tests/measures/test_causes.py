@@ -12,6 +12,7 @@ from animatry.measures.activity import recorded_trials
 from animatry.measures.counterfactuals import Counterfactuals
 from animatry.tasks import Blocks
 from tests.brains.own import Listen
+from tests.conftest import slow_except
 from tests.measures.test_any_brain import KINDS, lively
 
 TASK = Listen()
@@ -111,7 +112,10 @@ def tangle():
     return network(links, delayed).replace(cycles=2)
 
 
-@pytest.mark.parametrize("name", [*(name for name in KINDS if name != "dice"), "network"])
+@pytest.mark.parametrize(
+    "name",
+    ["network", *slow_except(["ctrnn", "markov"], (name for name in KINDS if name != "dice"))],
+)
 def test_each_table_holds_the_update_that_took_place_and_every_source(name, monkeypatch):
     one = tangle() if name == "network" else lively(name)
     agent, blind = agent_of(one), agent_of(one)

@@ -19,6 +19,7 @@ def runs_of_relatives(rng, shifts, runs, relatives=20):
     return pd.DataFrame(rows, columns=["condition", "run", "value"])
 
 
+@pytest.mark.slow
 def test_false_positives_come_at_the_stated_rate_under_a_true_null():
     rng, trials = np.random.default_rng(0), 400
     tables = (runs_of_relatives(rng, {"a": 0, "b": 0}, 8, 3) for _ in range(trials))

@@ -151,6 +151,7 @@ def test_columns_of_any_name_and_subjects_that_are_never_pooled():
     assert found.tests.subjects[0] == 3
 
 
+@pytest.mark.slow
 def test_workers_and_a_cluster_change_no_number(monkeypatch):
     from distributed import Client
 

@@ -43,6 +43,7 @@ def claims(results):
     return {c["id"]: c for c in json.loads((results.folder / "claims.json").read_bytes())}
 
 
+@pytest.mark.slow
 def test_the_report_has_the_papers_figures_and_every_open_point_is_a_setting(results):
     assert {path.name[3] for path in results.folder.glob("figures/fig*.pdf")} == set("2345678")
     page = (results.folder / "report.html").read_text("utf-8")
@@ -51,11 +52,13 @@ def test_the_report_has_the_papers_figures_and_every_open_point_is_a_setting(res
     assert "reaching/report.html" in (results.folder.parent / "index.html").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_short_runs_settle_nothing_and_say_so(results):
     assert {claim["verdict"] for claim in claims(results).values()} == {"inconclusive"}
     assert "they settle no claim" in (results.folder / "report.html").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_a_claims_interval_is_that_of_the_runs(results):
     five = {name: 100 * x for name, x in results.champions.groupby("condition")["5_hit"]}
     expected = stats.ttest_ind(five["ER"], five["R"], equal_var=False).confidence_interval()
@@ -63,6 +66,7 @@ def test_a_claims_interval_is_that_of_the_runs(results):
     assert (claim["low"], claim["high"]) == pytest.approx(tuple(expected))
 
 
+@pytest.mark.slow
 def test_the_papers_test_is_that_of_the_tested_champions(results):
     five = dict(list(results.table("papers_test").groupby("condition")["5_hit"]))
     p = stats.mannwhitneyu(five["ERT"], five["RT"]).pvalue
@@ -71,6 +75,7 @@ def test_the_papers_test_is_that_of_the_tested_champions(results):
     assert said.endswith(f"p = {p:.3g}")
 
 
+@pytest.mark.slow
 def test_each_generations_loops_and_scores_are_those_of_one_network(results):
     bests = Evidence(results).bests
     assert len(bests) == len(results.generations)
@@ -86,6 +91,7 @@ def test_each_generations_loops_and_scores_are_those_of_one_network(results):
         np.testing.assert_allclose(last[f"{column}_x"], last[f"{column}_y"])
 
 
+@pytest.mark.slow
 def test_claims_are_judged_without_playing_an_attempt(results, monkeypatch):
     monkeypatch.delattr(Evaluator, "evaluate")
     found = studies.study_of(results.manifest.study).claims(results)

@@ -21,6 +21,7 @@ from animatry.studies.vehicles.evidence import Evidence
 from animatry.studies.vehicles.papers_tests import PUBLISHED_F, PUBLISHED_H
 from animatry.studies.vehicles.sets import TYPES, first_sets
 from animatry.tasks import Vehicle
+from tests.tasks.test_vehicles import IDEAL
 
 STUDY = VehiclesStudy()
 GENERATIONS = tuple(PUBLISHED_H)
@@ -188,9 +189,8 @@ def detours(wheels):
     rows = []
     for kind in TYPES:
         task = Vehicle(type=wheels.get(kind, "2A"))
-        ideal = Script(lambda task, s, x: [w / 10 for w in task.ideal_wheels(*task.readings(s))])
         ahead = Script(lambda task, s, x: [0.5, 0.5])
-        s = record(task, ideal if kind in wheels else ahead, precision="float64").state
+        s = record(task, IDEAL if kind in wheels else ahead, precision="float64").state
         detour = evolution_claims.detour(s["x"], s["y"], s["heading"]).mean()
         rows += [(kind, detour + error, 0.0) for error in np.linspace(-0.005, 0.005, 5)]
     return pd.DataFrame(rows, columns=["condition", "detour", "mse"])

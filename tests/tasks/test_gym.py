@@ -33,6 +33,7 @@ def test_rewards_sum_to_the_engines_fitness(task, score, sign):
     assert total == pytest.approx(sign * evaluate(task, network)[score].mean(), rel=1e-4)
 
 
+@pytest.mark.slow
 def test_cart_pole_is_solved(tmp_path):
     settings = {"runs": 1, "generations": 30, "episodes": 3, "stop_at": 500}
     settings |= {"validation_episodes": 5, "test_episodes": 100}

@@ -35,6 +35,7 @@ def test_a_turn_in_a_corridor_is_a_crash():
     assert rewards(1, 0.0, swerve=0.5) == pytest.approx(-40, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_the_example_runs(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
