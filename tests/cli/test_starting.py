@@ -27,12 +27,17 @@ def test_a_new_brain_passes_its_checks_and_evolves(tmp_path):
     folder = tmp_path / "my brain"
     assert f"animatry run '{folder.as_posix()}/" in call("new", folder, "--brain").output
     assert call("check", folder / "brain.py").output == "Traces passes.\n"
-    told = call("check", folder / "experiment.toml", "--set", "task.steps=30").output
-    passed = [line.partition(" passes.")[0] for line in told.splitlines()]
-    assert passed == ["In ctrnn, Ctrnn on Puck", "In traces, Traces on Puck"]
     log = run(folder, tmp_path, {"runs": 1, "generations": 10}).generations
     for _, fitness in log.groupby("condition")["mean_fitness"]:
         assert fitness.iloc[-1] > fitness.iloc[0]
+
+
+@pytest.mark.slow
+def test_the_experiment_of_a_new_brain_passes_its_checks(tmp_path):
+    call("new", tmp_path, "--brain")
+    told = call("check", tmp_path / "experiment.toml", "--set", "task.steps=30").output
+    passed = [line.partition(" passes.")[0] for line in told.splitlines()]
+    assert passed == ["In ctrnn, Ctrnn on Puck", "In traces, Traces on Puck"]
 
 
 def test_a_project_is_not_both_a_study_and_a_brain(tmp_path):

@@ -103,6 +103,7 @@ evolve(Cma(population=4).start(5, 2, wide), 2)
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
 def test_under_a_cap_what_fits_runs_and_the_rest_is_refused_at_once():
     said = subprocess.check_output([sys.executable, "-c", CAPPED], text=True, timeout=200)

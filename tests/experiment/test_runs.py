@@ -10,7 +10,7 @@ from animatry.experiment import SettingsError
 from animatry.experiment.condition import Purpose
 from animatry.experiment.execution import stretch
 from animatry.measures import Measure
-from tests.conftest import contents, run
+from tests.conftest import contents, run, slow
 
 QUIET = {"workers": 1, "report": False, "progress": False}
 
@@ -177,7 +177,7 @@ class Treacherous(Lottery):
         return {"gain": np.where(s.sprung, np.nan, s.gain)}
 
 
-@pytest.mark.parametrize("breaks", ["score", "state"])
+@pytest.mark.parametrize("breaks", ["score", slow("state")])
 def test_a_network_that_is_undefined_in_validation_cannot_be_champion(tmp_path, breaks):
     task = Treacherous(breaks=breaks)
     experiment = Experiment(task=task, episodes=1, generations=1, runs=1, measures=["loops"])

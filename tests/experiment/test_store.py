@@ -15,7 +15,7 @@ from animatry.experiment.condition import Purpose
 from animatry.experiment.execution import stretch
 from animatry.experiment.store.arrays import load_arrays
 from animatry.measures.statistics import compare
-from tests.conftest import contents, edit, make_project, run
+from tests.conftest import contents, edit, make_project, run, slow
 
 QUIET = {"workers": 1, "report": False, "progress": False}
 
@@ -59,7 +59,7 @@ def fresh(tmp_path_factory):
     return {n: kept(run(project, folder / str(n), {"generations": n}).folder) for n in (20, 25, 40)}
 
 
-@pytest.mark.parametrize("first", [None, 4])
+@pytest.mark.parametrize("first", [slow(None), 4])
 def test_a_run_that_went_too_far_can_end_earlier_and_then_go_on(project, tmp_path, fresh, first):
     if first:
         run(project, tmp_path, {"generations": first})

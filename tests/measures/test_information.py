@@ -16,6 +16,7 @@ from animatry.measures.signals import Recorder
 from animatry.report.outcomes import outcomes
 from animatry.tasks import Blocks, Poles
 from tests.brains.own import Listen
+from tests.conftest import slow
 from tests.measures.test_any_brain import KINDS, lively
 
 
@@ -199,7 +200,7 @@ def test_too_many_symbols_are_doubted_unless_every_case_was_counted():
     assert found.value == pytest.approx(6)
 
 
-@pytest.mark.parametrize("name", ["dice", "own"])
+@pytest.mark.parametrize("name", [slow("dice"), "own"])
 def test_any_brain_is_measured_and_knows_nothing_of_what_it_never_senses(name):
     one, task = lively(name), Listen()
     assert controller_information(task, one, "entropy", ["units", "outputs"]).value > 0

@@ -98,6 +98,7 @@ def test_an_experiment_that_finishes_meanwhile_gets_its_real_report(tmp_path, mo
     assert not (folder / PARTIAL).exists()
 
 
+@pytest.mark.slow
 def test_a_live_run_in_another_process_is_not_disturbed(tmp_path):
     file, folder = tmp_path / "live.toml", tmp_path / "live"
     file.write_text('task = "xor"\nruns = 1\ngenerations = 10_000_000\n')

@@ -10,7 +10,7 @@ import animatry
 from animatry import Experiment, Network, evaluate
 from animatry.tasks import Gym, Poles, Reaching, Vehicle, Xor
 from animatry.tasks.environment import TaskEnv
-from tests.conftest import run, slow
+from tests.conftest import run
 
 
 @pytest.mark.filterwarnings("error")
@@ -151,8 +151,9 @@ grid.task.options.pay.bonus = [0, 2]
 """
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*Overriding environment")
-@pytest.mark.parametrize("where", ["workers", slow("dask")])
+@pytest.mark.parametrize("where", ["workers", "dask"])
 def test_an_environment_of_ones_own_travels_with_its_options(tmp_path, registry, where):
     (tmp_path / "task.py").write_text(OWN)
     (tmp_path / "experiment.toml").write_text(SETTINGS)
