@@ -5,6 +5,7 @@ use_directory_urls: false  # so that the pages also open from a disk
 nav:
   - Start:
       - Welcome: index.md
+      - install.md
       - first-experiment.md
       - gallery.md
   - Guides:

@@ -4,7 +4,6 @@ import sys
 import tracemalloc
 
 import edfio
-import hdf5storage
 import mne
 import numpy as np
 import pandas as pd
@@ -171,6 +170,7 @@ def cells(*items):
     ],
 )
 def test_mat_files_of_either_version_agree(tmp_path, variables, axes):
+    hdf5storage = pytest.importorskip("hdf5storage", reason="h5py has no wheel for Python 3.15")
     savemat(tmp_path / "old.mat", variables)
     hdf5storage.savemat(str(tmp_path / "new.mat"), variables, store_python_metadata=False)
     variable = "x" if "x" in variables else None
