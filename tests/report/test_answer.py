@@ -95,7 +95,7 @@ def test_conditions_that_share_no_outcome_are_not_compared(folder):
     other = results.manifest.conditions["b: main"].model_copy(update={"scores": ["reward"]})
     results.manifest.conditions["b: main"] = other
     text, plate = said(results)
-    assert text.startswith("The conditions share no outcome")
+    assert text.startswith("The conditions do not share a main outcome")
     assert plate is None
 
 
@@ -124,14 +124,20 @@ def test_a_studys_answer_is_its_verdicts(folder):
     found = answer(animatry.load(folder), claims, None)
     tally = "1 is reproduced, 1 is not reproduced and 2 are inconclusive."
     assert found.headline == f"Of the paper's 4 claims, {tally}"
-    assert found.sentences[:2] == ["Reproduced: “up”.", "Not reproduced: “down”."]
+    assert found.sentences == [
+        "These runs reproduce “up”.",
+        "They do not reproduce “down”.",
+        "They can neither confirm nor refute “open” and “open too”.",
+    ]
     dots = [line for line in found.plate.draw().axes[0].lines if line.get_marker() != "None"]
     assert [x.get_xdata()[0] for x in dots[:3]] == pytest.approx([2 / 3, -2 / 3, 1 / 3])
 
 
 def test_a_term_is_spelled_out_once_and_only_where_it_is_used(folder):
     glossary = Glossary(terms_of(animatry.load(folder)))
-    first = glossary.used_in(["best_error", "loops_again", "incorrect", "loops=3"])
+    first = glossary.used_in(
+        ["best_error", "loops_again", "incorrect", "loops=3"], "It is correct."
+    )
     assert (list(first.new), first.again) == (["error", "loops_again"], {})
     assert "groups" in first.new["loops_again"]
     second = glossary.used_in(["error (m)", "mean_fitness"])

@@ -27,7 +27,7 @@ def report(tmp_path_factory):
     results = run(project, project.parent / "out", {"generations": 4})
     interval = Interval(-0.000131, -0.000139, -1.23e-05)
     claim = Claim("a", "Travel falls " * 6, "-0.5, from R 4000", "travel", interval, above=0)
-    wide = pd.DataFrame({f"published value {i}": [-1.23e-05] for i in range(11)})
+    wide = pd.DataFrame({f"published value {i}": [-1.23e-05, 0.674, 54374.0] for i in range(11)})
     findings = Findings(claims=[claim], exhibits=[Table("wide", "Wide", "", wide)])
     findings.open_points = {"Where the stick lies": {"task.handle_distance": [60, 140]}}
     write_page(results, findings)
@@ -84,7 +84,7 @@ def test_a_phone_cuts_nothing_and_shrinks_no_figures_text(page):
     page.set_viewport_size({"width": 390, "height": 844})
     page.evaluate("document.querySelectorAll('details').forEach(x => x.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") == 390
-    assert not page.evaluate(PAST_THE_EDGE, "#answer img, .claims td, .verdict, pre, code")
+    assert not page.evaluate(PAST_THE_EDGE, "#answer img, td, .verdict, pre, code")
     assert page.locator(".claims .number").count()
     assert not page.evaluate(SPLIT_WORDS, ".number, .verdict")
     an_inch = "[...document.images].map(x => x.width / x.style.getPropertyValue('--across'))"
@@ -96,6 +96,7 @@ def test_all_of_every_table_and_figure_is_on_a_printed_page(page):
     page.emulate_media(media="print")
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     assert page.get_by_text("optimiser.name=neat").is_visible()
+    assert page.locator("#exhibit-wide .number").count() == 33
     assert not page.evaluate(PAST_THE_EDGE, "td, th, main img, pre, canvas")
     assert not page.evaluate(SPLIT_WORDS, ".number, .verdict")
     assert page.locator("nav").is_hidden()

@@ -24,11 +24,19 @@ from animatry.statistics.significance import least_p
 
 _FIGURE = "effects"
 _MOST_STATED = 3
+_MOST_NAMED = 2  # claims with one verdict
 _MOST_DRAWN = 120
+_VERBS = {
+    "reproduced": "reproduce",
+    "not reproduced": "do not reproduce",
+    "inconclusive": "can neither confirm nor refute",
+}
 
 
 @dataclass(frozen=True)
 class Answer:
+    """The top of a report."""
+
     headline: str
     sentences: Sequence[str] = ()
     plate: Plate | None = None
@@ -46,7 +54,7 @@ def answer(results: Results, claims: Sequence[Claim], comparisons: pd.DataFrame 
         return _of_one_condition(results)
     if comparisons is None or not _share_an_outcome(results):
         return Answer(
-            "The conditions share no outcome, so they are not compared.",
+            "The conditions do not share a main outcome, so they are not compared.",
             ["Each one's own results are in the table of champions."],
         )
     return _Differences(results, comparisons).answer()
@@ -59,19 +67,19 @@ def _of_claims(claims: Sequence[Claim]) -> Answer:
     if len(groups[claims[0].verdict]) == len(claims):
         headline = f"Each of the paper's {len(claims)} claims is {claims[0].verdict}."
     sentences = []
-    for verdict, own in list(groups.items())[:2]:
-        named = [f"“{claim.claim}”" for claim in own[:_MOST_STATED]]
+    for verdict, own in groups.items():
+        named = [f"“{claim.claim}”" for claim in own[:_MOST_NAMED]]
         named += [f"{len(own) - len(named)} more"] * (len(own) > len(named))
-        sentences += [f"{verdict.capitalize()}: {_joined(named)}."] if own else []
-    if any(not claim.provisional for claim in groups["inconclusive"]):
-        sentences.append("A claim is inconclusive if these runs can neither confirm nor refute it.")
+        if 0 < len(own) < len(claims):
+            subject = "They" if sentences else "These runs"
+            sentences.append(f"{subject} {_VERBS[verdict]} {_joined(named)}.")
     rows = [(c.id, c.statistic, *c.interval, c.above, c.below, c.verdict) for c in claims]
     columns = ["id", "statistic", "estimate", "low", "high", "above", "below", "verdict"]
     plate = Plate(
         _FIGURE,
         "The claims",
-        "Each claim's statistic with its 95% interval, on a scale of its own. The claim holds in "
-        "the shaded part.",
+        "Each row has a claim's statistic and its 95% interval, on a scale of its own. The claim "
+        "holds in the shaded part.",
         partial(claims_figure, claims),
         partial(pd.DataFrame, rows, columns=columns),
     )
@@ -174,9 +182,10 @@ class _Differences:
 
     def _extremes(self) -> list[str]:
         groups = groups_of(self.results, self.column)
-        means = pd.Series({name: self.scale * x.mean.estimate for name, x in groups.items()})
+        compared = self.known[["against", "condition"]].stack().unique()
+        means = pd.Series({name: self.scale * groups[name].mean.estimate for name in compared})
         if means.min() == means.max():
-            return [f"Its mean is {brief(means.min())} in every condition that has one."]
+            return [f"Its mean is {brief(means.min())} in every condition that is compared."]
         ends = (f"{brief(means[name])} in “{name}”" for name in (means.idxmin(), means.idxmax()))
         return [f"The conditions' means range from {' to '.join(ends)}."]
 
@@ -223,8 +232,8 @@ class _Differences:
         ]
         quantity = f"difference in {self.name}" + f"\nfrom {short(against)}" * (not others)
         caption = (
-            "Each difference between the champions' means, with its 95% interval. It is filled if "
-            "it is clear by its corrected p. The intervals themselves are not corrected."
+            "Each dot is a difference between the champions' means, and is filled if it is clear. "
+            "Its bar is the 95% interval, which is not corrected for the number of comparisons."
         )
         if len(rows) < len(self.known):
             caption += f" These are {len(rows)} of {len(self.known):,}, taken at even steps."

@@ -28,6 +28,8 @@ LOOKS: dict[Verdict, tuple[str, str]] = {
 
 
 class Effect(NamedTuple):
+    """A row of the figure."""
+
     name: str
     interval: Interval
     clear: bool = True
@@ -90,6 +92,7 @@ def draw_interval(
 
 
 def verdict_key(figure: Figure) -> None:
+    """Say above the figure what the marker of each verdict is."""
     keys = [Line2D([], [], color=c, marker=m, label=verdict) for verdict, (c, m) in LOOKS.items()]
     figure.legend(handles=keys, loc="outside upper center", ncols=len(keys))
 

@@ -86,10 +86,9 @@ def differences(results: Results) -> list[Table]:
     column = outcomes(results)[0]
     rows = compare(results, column, _pairs(results))
     caption = (
-        "Each difference is the mean of the condition minus the mean of the one that it is set "
-        "against, so it is positive if the condition has more. Each run counts once. p is the "
-        "larger of a permutation test's and Welch's, and Holm's method corrects it for the rows of "
-        "this table."
+        "Each difference is the mean of the condition minus the mean of the one under “against”, "
+        "so it is positive if the condition has more. Each run counts once. p is the larger of a "
+        "permutation test's and Welch's, and Holm's method corrects it for the rows of this table."
     )
     # The page has the counts of runs in the table above, and those that were dropped in the note.
     shown = rows.drop(columns=["runs", "runs_against", "dropped", "dropped_against"])

@@ -13,12 +13,12 @@ from animatry.measures.statistics.columns import at_limit, share_fitness
 from animatry.report.findings import Plate
 from animatry.report.layout import MOST_NAMES
 from animatry.report.networks import draw_network
-from animatry.report.numbers import film_table, link_table, stacked
 from animatry.report.outcomes import outcomes
 from animatry.report.plots import curve_table, plot_champions, plot_generations
 from animatry.report.scenes import time_lapse
 from animatry.report.style import MOST_BANDS, MOST_NAMED, Panel, sheet
 from animatry.report.sweeps import plot_sweep
+from animatry.report.tabulations import film_table, link_table, stacked
 from animatry.report.units import scale_of
 
 _MOST_PORTRAITS = 9

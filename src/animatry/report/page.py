@@ -28,8 +28,10 @@ from animatry.storage import write_text
 PAGE = "report.html"
 _OURS = b'<meta name="generator" content="animatry">'
 _MOST_SETTINGS = 2000
-_BREAKABLE = re.compile(r"(\[[^][]{1,24}\]|(?<![\w.])(?:-\d[\d.]*(?:e[-+]\d+)?|\d[\d.]*e-\d+))")
-"""An interval, or a number with a minus sign in it."""
+_BREAKABLE = re.compile(
+    r"(\[[^][]{1,24}\]|^\d+$|(?<![\w.])(?=-|\d+[.e])-?\d+(?:\.\d+)?(?:e[-+]\d+)?)"
+)
+"""An interval, a cell that is a number, or a number with a sign, a point or an exponent."""
 
 
 def write_page(results: Results, findings: Findings) -> Path:

@@ -16,10 +16,10 @@ from animatry.report.dataframes import numbers
 from animatry.report.descent import plot_lineage, plot_species
 from animatry.report.findings import Plate
 from animatry.report.fronts import plot_front
-from animatry.report.numbers import stacked
 from animatry.report.outcomes import measured
 from animatry.report.overview import first_runs
 from animatry.report.style import PALETTE, Panel, sheet, shortened
+from animatry.report.tabulations import stacked
 
 _MOST_CONDITIONS = 9
 _MOST_FRONTS = 4 * len(PALETTE)  # conditions

@@ -23,12 +23,15 @@ _TESTS = (
     "the number of tests. A paired test takes as many windows of a subject in each condition."
 )
 _SUMMARY = "Each subject's windows are averaged, and these are the means over the subjects."
+_SHOWN_IF_ANY = "lost_first", "lost_second", "left_out", "cause"
 _IN_WORDS = {"g": "Hedges' g", "p_corrected": "corrected p"}
 _TERMS = {
     "95% interval": "a range, worked out from how much the subjects vary, that holds the true "
     "value in 19 studies of 20",
     "Hedges' g": "a difference in units of the standard deviation between subjects, or of that of "
     "their own differences if the test is paired",
+    "set": "a group of channels that are taken as one system",
+    "length": "the number of transitions in a window",
     "window": "a stretch of a recording, from which one value is computed",
     "lag": "the number of samples between a state and the one that is taken to follow it",
     "phi": "the value of the measure",
@@ -63,7 +66,7 @@ def write_survey(survey: Survey, folder: Location, *, replace: bool = False) -> 
     folder = survey_folder(folder, replace)
     tests = survey.tests.sort_values(["p_corrected", "p"], kind="stable")
     tests = tests.drop(columns=["measure", "of", "mean_first", "mean_second", "p_least"])
-    tests = tests.drop(columns=[name for name in ("left_out", "cause") if not any(tests[name])])
+    tests = tests.drop(columns=[name for name in _SHOWN_IF_ANY if not any(tests[name])])
     tests, summary = tests.rename(columns=_IN_WORDS), survey.summary.drop(columns="measure")
     exhibits: list[Plate | Table] = [
         Plate("conditions", "The conditions", _FIGURE, lambda: _figure(survey), survey.to_frame),

@@ -25,13 +25,18 @@ class Glossary:
     """The terms of one page. It is asked from the top of the page down."""
 
     def __init__(self, terms: Mapping[str, str]) -> None:
+        """`terms` add to the general ones, or replace them."""
         self._terms, self._met = _written()["general"] | dict(terms), set[str]()
         names = "|".join(map(re.escape, sorted(self._terms, key=len, reverse=True)))
         self._pattern = re.compile(rf"(?<!\w)(?:best_|mean_)??({names})s?(?![\w=])")
 
-    def used_in(self, texts: Iterable[str]) -> Explained:
-        """The terms in some texts, in the order in which they appear."""
-        used = self._among(texts)
+    def used_in(self, labels: Iterable[str], prose: str = "") -> Explained:
+        """The terms in some labels and a caption, in the order in which they appear.
+
+        In prose, a plain word such as "nearest" is not taken for the score of that name.
+        """
+        used = self._among(labels)
+        used |= {n: x for n, x in self._among([prose]).items() if not re.fullmatch("[a-z]+", n)}
         if "fitness" in used:  # whose formula has names of its own
             used |= self._among([used["fitness"]])
         again = {name: used.pop(name) for name in list(used) if name in self._met}

@@ -199,7 +199,7 @@ class Survey(Result):
 
     @property
     def _quantity(self) -> str:
-        return self.title + " less its baseline" * bool(self.surrogates)
+        return self.title + " minus its baseline" * bool(self.surrogates)
 
     def _named(self, analysis: dict[str, Any]) -> str:
         return ", ".join(

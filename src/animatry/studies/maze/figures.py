@@ -10,8 +10,8 @@ from animatry.engine import record
 from animatry.experiment.store.results import Results
 from animatry.measures.statistics import mean
 from animatry.report.findings import Plate, Table
-from animatry.report.numbers import stacked
 from animatry.report.style import PALETTE, colours, panels
+from animatry.report.tabulations import stacked
 from animatry.studies.maze.evidence import MAZES, PAPERS_RUNS, PUBLISHED, SEARCHES
 from animatry.tasks import Maze
 

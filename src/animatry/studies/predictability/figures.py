@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from animatry.engine import record
 from animatry.experiment.store.results import Results
 from animatry.report.findings import Plate, Table
-from animatry.report.numbers import stacked
 from animatry.report.style import PALETTE, panels
+from animatry.report.tabulations import stacked
 from animatry.studies.predictability.claims import rank_correlation
 from animatry.studies.predictability.evidence import CONDITION, Starts, task_of
 

@@ -14,9 +14,9 @@ from animatry.experiment.store.tables import RUN
 from animatry.measures import lead_course
 from animatry.report import plot_champions, plot_generations
 from animatry.report.findings import Plate, Table
-from animatry.report.numbers import stacked
 from animatry.report.plots import band, curve_table, plot_band
 from animatry.report.style import GREY, colours, panels
+from animatry.report.tabulations import stacked
 from animatry.report.units import PERCENT
 from animatry.studies.reaching.evidence import Evidence
 from animatry.tasks.reaching_scripts import SCRIPTS

@@ -16,10 +16,10 @@ from animatry.formatting import brief
 from animatry.measures.statistics import mean
 from animatry.report import draw_network, plot_champions, plot_generations
 from animatry.report.findings import Plate, Table
-from animatry.report.numbers import link_table, stacked
 from animatry.report.overview import WIRING
 from animatry.report.plots import curve_table
 from animatry.report.style import colours, name_ticks, panels
+from animatry.report.tabulations import link_table, stacked
 from animatry.studies.reaching import scenes
 from animatry.studies.reaching.evidence import Evidence, by_condition, share
 from animatry.studies.reaching.papers_test import PapersTest

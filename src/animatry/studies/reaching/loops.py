@@ -11,8 +11,8 @@ from matplotlib.ticker import EngFormatter
 from animatry.experiment.store.tables import RUN
 from animatry.measures.statistics import Interval, correlations, mean_correlation
 from animatry.report.findings import Plate, Table
-from animatry.report.numbers import stacked
 from animatry.report.style import colours, panels
+from animatry.report.tabulations import stacked
 from animatry.studies.reaching.papers_test import PapersTest
 from animatry.studies.reaching.published import CONDITIONS, PUBLISHED
 

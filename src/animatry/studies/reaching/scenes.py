@@ -15,8 +15,8 @@ from animatry.engine import Evaluator
 from animatry.engine.film import Film, film
 from animatry.engine.picture import Mark
 from animatry.report import draw_frame, marks, time_lapse
-from animatry.report.numbers import film_table, stacked
 from animatry.report.style import GREY, panels
+from animatry.report.tabulations import film_table, stacked
 from animatry.studies.reaching.papers_test import PapersTest
 from animatry.studies.reaching.published import ATTEMPTS, CONDITIONS
 from animatry.tasks import Reaching

@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 from animatry.experiment.store.tables import RUN
 from animatry.measures.statistics import mean
 from animatry.report.findings import Plate, Table
-from animatry.report.numbers import stacked
 from animatry.report.overview import WIRING
 from animatry.report.style import GREY, PALETTE, colours, panels
+from animatry.report.tabulations import stacked
 from animatry.studies.vehicles import portraits
 from animatry.studies.vehicles.evidence import Evidence
 from animatry.studies.vehicles.papers_tests import LEVELS, levels, table_one

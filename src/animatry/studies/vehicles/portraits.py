@@ -11,8 +11,8 @@ from animatry.brains.network import Network
 from animatry.engine import record
 from animatry.phi import Estimate
 from animatry.report import draw_network
-from animatry.report.numbers import link_table, stacked
 from animatry.report.style import colours, panels
+from animatry.report.tabulations import link_table, stacked
 from animatry.studies.vehicles.evidence import Evidence
 from animatry.studies.vehicles.sets import TYPES, first_sets
 from animatry.tasks import Vehicle

@@ -17,7 +17,12 @@ _MOST_POINTS = 20_000  # of a film
 
 def stacked(tables: Mapping[str, pd.DataFrame], key: str) -> pd.DataFrame:
     """One table from several, with the name of each in a first column called `key`."""
-    return pd.concat(tables, names=[key]).reset_index(level=0).reset_index(drop=True)
+    # Whole numbers stay whole, even in a column that other tables lack.
+    whole = {
+        name: table.astype(dict.fromkeys(table.select_dtypes("integer"), "Int64"))
+        for name, table in tables.items()
+    }
+    return pd.concat(whole, names=[key]).reset_index(level=0).reset_index(drop=True)
 
 
 def link_table(
