@@ -4,6 +4,7 @@ import html
 import re
 import shlex
 import shutil
+import sys
 from zipfile import ZipFile
 
 import numpy as np
@@ -96,6 +97,14 @@ def test_files_keep_their_places_and_hidden_ones_stay_behind(project):
     recipe = animatry.Experiment.load(file, {"seed": 3}, quick=True).recipe
     assert recipe.arguments == ["inner/mine.toml", "--quick", "--set", "seed=3"]
     assert (list(recipe.files), recipe.left_out) == (["inner/mine.toml", "task.py"], [".private"])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="making a link takes a privilege there")
+def test_a_linked_task_is_copied_to_where_the_link_is(project, tmp_path):
+    task = project.with_name("task.py")
+    task.symlink_to(task.rename(tmp_path / "elsewhere.py"))
+    files = animatry.Experiment.load(project).recipe.files
+    assert files == {"experiment.toml": project.read_bytes(), "task.py": task.read_bytes()}
 
 
 def test_a_recipe_of_earlier_tables_is_not_offered(project, tmp_path):

@@ -91,6 +91,7 @@ def test_a_small_study_with_a_handicap(tmp_path):
     assert rows.loc[("task-2", "fitness, %"), ["ours", "authors"]].tolist() == [last, 94.0]
     figures = [each.draw() for each in findings.exhibits if isinstance(each, Plate)]
     assert [len(figure.axes) for figure in figures] == [24, 3, 8, 6]
+    assert all(len(each.numbers()) for each in findings.exhibits if isinstance(each, Plate))
 
     # These samples are too few for a full study: the late mean would take in the first generation.
     findings = AnimatsStudy(least_generations=10).findings(results)

@@ -67,6 +67,8 @@ def test_a_run_stops_when_solved_and_every_genome_counts(tmp_path):
     table, *plates = study_of(results.manifest.study).findings(results).exhibits
     assert table.rows["solved"].tolist() == [1, 1, 1, 0, 0, 0]
     assert [len(plate.draw().axes) for plate in plates] == [2, 6]
+    drawn = plates[1].numbers().query("condition == 'hard-novelty' and part == 'endings'")
+    assert drawn["x"].tolist() == results.behaviours("hard-novelty")["x"].tolist()
 
 
 def test_runs_that_stop_at_ended_unsolved_are_not_failures(tmp_path):

@@ -47,12 +47,15 @@ class Recipe:
             return cls()
         folder = (file.parent if file else Path()).resolve()
         named = [Path(name) for name in _files_named([document, changes], folder)]
-        # A file that is named as ../task.py keeps its place beside the experiment's folder.
-        near = [(folder / name).resolve() for name in named if not name.is_absolute()]
+        # A file that is named as ../task.py keeps its place beside the experiment's folder, and
+        # a link is copied to where the link is.
+        near = [Path(os.path.normpath(folder / name)) for name in named if not name.is_absolute()]
         root = Path(os.path.commonpath([folder, *(path.parent for path in near)]))
         own = (folder / (file.name if file else "experiment.toml")).relative_to(root).as_posix()
         files, left_out = {own: text}, [str(name) for name in named if name.is_absolute()]
-        helpers = [helper for path in near if path.suffix == ".py" for helper in helpers_of(path)]
+        helpers = [
+            helper for path in near if path.suffix == ".py" for helper in helpers_of(path.resolve())
+        ]
         for path in dict.fromkeys([*near, *helpers, *(folder / x for x in parts.data_files)]):
             place = path.relative_to(root) if path.is_relative_to(root) else path
             hidden = any(part.startswith(".") for part in place.parts)

@@ -66,7 +66,7 @@ def _of_claims(claims: Sequence[Claim]) -> Answer:
     headline = f"Of the paper's {len(claims)} claims, {tally}."
     if len(groups[claims[0].verdict]) == len(claims):
         headline = f"Each of the paper's {len(claims)} claims is {claims[0].verdict}."
-    sentences = []
+    sentences: list[str] = []
     for verdict, own in groups.items():
         named = [f"“{claim.claim}”" for claim in own[:_MOST_NAMED]]
         named += [f"{len(own) - len(named)} more"] * (len(own) > len(named))

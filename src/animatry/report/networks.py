@@ -45,11 +45,9 @@ def draw_network(
     if plan.note:
         ax.text(0.5, -0.03, plan.note, ha="center", va="top", fontsize=7, color=GREY)
     # With a fixed aspect, Matplotlib's layout leaves no room for names that lie beyond the limits.
-    ax.set(
-        xlim=(-_margin(plan, "input"), 1 + _margin(plan, "output")),
-        ylim=(-0.03, 1.05),
-        aspect="equal",
-    )
+    across = -_margin(plan, "input"), 1 + _margin(plan, "output")
+    ax.set(xlim=across, ylim=(-0.03, 1.05), aspect="equal")
+    ax.set_anchor("N")  # or the layout takes its title to be lower than it is
     ax.set_axis_off()
     return ax
 

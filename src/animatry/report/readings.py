@@ -153,7 +153,7 @@ def _panel(ax: Axes, claim: Claim, versions: Sequence[Claim | None]) -> None:
     as_typed(ax.set_title(textwrap.fill(claim.title or claim.id, 34), fontsize=8.5))
 
 
-def differences(results: Results, default: Results) -> list[Claim]:
+def claims_of_differences(results: Results, default: Results) -> list[Claim]:
     """What stands for claims where there is no study: that each condition differs from the first
     as it does in the default reading."""
     first, *others = default.conditions

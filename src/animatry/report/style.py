@@ -154,7 +154,7 @@ def _lift_key(figure: Figure) -> None:
     rows = -(-len(names) // max(1, int(figure.get_figwidth() // entry)))
     handles = list(filter(None, keys[0].legend_handles))
     options: dict[str, Any] = {"ncols": -(-len(names) // rows), "handlelength": 3}
-    shared = figure.legend(handles, ["name"] * len(names), loc="outside upper center", **options)
+    shared = figure.legend(handles, ["name"] * len(names), loc="outside upper left", **options)
     for text, name in zip(shared.get_texts(), names, strict=True):
         text.set_text(name)
     as_typed(*shared.get_texts())

@@ -20,7 +20,7 @@ def findings_of(results: Results) -> Findings:
 
     def judged(name: str, each: Results) -> readings.Judged:
         own = study_of(each.manifest.study)
-        claims = own.claims(each) if own else readings.differences(each, results)
+        claims = own.claims(each) if own else readings.claims_of_differences(each, results)
         about, changes = (listed[name].about, listed[name].changes) if name in listed else ("", {})
         runs = min((each.champions["condition"] == c).sum() for c in each.conditions)
         return readings.Judged(name, about, changes, int(runs), {c.id: c for c in claims})

@@ -212,7 +212,7 @@ def _networks(test: PapersTest) -> Figure:
     for ax, name in zip(axes, CONDITIONS, strict=True):
         network = test.champion(name)
         draw_network(network, ax, *_PORTS)
-        ax.set_title(f"{name}: {network.hidden} hidden neurons, {network.connections} connections")
+        ax.set_title(f"{name}: {network.connections} connections, {network.hidden} hidden")
     return figure
 
 
