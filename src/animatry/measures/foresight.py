@@ -48,7 +48,7 @@ class Foresight(OfSignals):
     """The bits that a controller's neurons tell of some fields, now or later, beyond what its
     present inputs tell. See information.md.
 
-    It is estimated step by step, for a linear reader, less its baseline. A unit counts only if
+    It is estimated step by step, for a linear reader, minus its baseline. A unit counts only if
     holding it still changes what the controller does, and `_held` counts the others too.
     `_sensed` is what the present inputs tell already, and so leave no room to foresee.
     `_row_share` is the share of the rows that were there to use, which falls if episodes end early.
