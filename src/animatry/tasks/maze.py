@@ -52,8 +52,8 @@ class Maze(Task):
     """A round robot with six range finders and a compass must come within 5 of a goal.
 
     Scores: its final `x` and `y`, which are the behaviour in a novelty search, its final `distance`
-    from the goal, and `solved`. The factor `closeness` is 300 minus that distance, and at least 0.1.
-    In a larger maze, the distance of its farthest point stands in for 300.
+    from the goal, and `solved`. The factor `closeness` is 300 minus that distance, and at least
+    0.1. In a larger maze, the distance of its farthest point stands in for 300.
     """
 
     inputs = (
