@@ -4,11 +4,12 @@ import math
 from collections.abc import Mapping, Sequence
 
 
-def brief(value: float) -> str:
-    """Three significant figures, or all the digits of thousands."""
+def brief(value: float, figures: int = 3) -> str:
+    """So many significant figures, or all the digits of thousands."""
     if math.isnan(value):
         return "undefined"
-    return f"{value:.0f}" if 999.5 <= abs(value) < 1e7 else f"{value + 0.0:.3g}"  # never -0
+    whole = 10**figures - 0.5 <= abs(value) < 1e7
+    return f"{value:.0f}" if whole else f"{value + 0.0:.{figures}g}"  # never -0
 
 
 def listed(values: Mapping[str, float]) -> str:

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
 
 # From Okabe and Ito's palette for colour-blind readers.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-BLUE, ORANGE = COLOURS[:2]
+BLUE, ORANGE, GREEN, PINK, AMBER, SKY, BLACK = COLOURS
 GREY = "#999999"
 # The keywords that put a legend over its Axes.
 ABOVE: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "frameon": False}

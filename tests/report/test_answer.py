@@ -13,6 +13,9 @@ from animatry.report.answer import answer
 from animatry.report.exhibits import Cells
 from animatry.report.findings import Claim
 from animatry.report.outcomes import differences, summary
+from animatry.report.overview import champions
+from animatry.report.player import player_data
+from animatry.report.readings import claims_of_differences
 from animatry.report.terms import Glossary, _written, terms_of
 from animatry.tasks import TASKS
 
@@ -88,6 +91,45 @@ def test_what_cannot_be_tested_says_why(folder):
     text, _ = said(having(folder, a=5 + SPREAD, b=7 + SPREAD, c=[]))
     assert "higher in “b”" in text
     assert "2 of the 3 comparisons cannot be tested. For “c”, that is because there is no" in text
+
+
+def test_runs_without_a_value_are_said_to_be_left_out(folder):
+    text, _ = said(having(folder, a=5 + SPREAD, b=[7, 7.1, 7.2, np.nan, np.nan]))
+    assert text.endswith("Runs whose champion has no value of error are left out: 2 in “b”.")
+
+
+def test_the_runs_needed_are_enough_for_a_clear_difference(folder):
+    (table,) = differences(having(folder, a=[1, 1.1], b=[9, 9.1]))
+    assert table.rows["runs_needed"][0] == 4  # 2 of 70 splits, where three runs give 2 of 20
+
+
+def test_a_narrow_interval_has_the_figures_that_tell_its_ends_apart(folder):
+    results = having(folder, a=SPREAD, b=500 + SPREAD)
+    assert summary(results).shown["error"][1] == "500 [499.8, 500.2]"
+    assert "by 500 (95% interval 499.8 to 500.2;" in said(results)[0]
+
+
+def test_the_champions_figure_has_its_means_and_its_runs_as_numbers(folder):
+    numbers = champions(having(folder, a=5 + SPREAD, b=7 + SPREAD)).numbers().set_index("part")
+    drawn = numbers.loc["mean", ["mean", "low", "high"]]
+    np.testing.assert_allclose(drawn, [[5, 4.8037, 5.1963], [7, 6.8037, 7.1963]], atol=1e-4)
+    np.testing.assert_allclose(numbers.loc["run", "value"], [*5 + SPREAD, *7 + SPREAD])
+
+
+def test_readings_claim_no_side_where_the_conditions_are_equal(folder):
+    results = having(folder, a=0.5 + SPREAD, b=0.5 + SPREAD, c=0.3 + SPREAD)
+    results.manifest.units["error"] = "share of attempts"
+    (claim,) = claims_of_differences(results, results)
+    assert claim.claim == "error is lower in c: main than in a: main"
+    assert claim.interval.estimate == pytest.approx(-20)
+
+
+def test_the_player_gives_a_share_as_a_percentage(folder):
+    results = animatry.load(folder)
+    results.manifest.units["error"] = "share of attempts"
+    share = results.replays()[-1].films[0].scores["error"]
+    (reel,) = (reel for reel in player_data(results)["reels"] if reel["champion"])
+    assert f"error (% of attempts) {100 * share:.3g}" in reel["films"][0]["scores"]
 
 
 def test_conditions_that_share_no_outcome_are_not_compared(folder):

@@ -32,7 +32,7 @@ def xor(out, stop=None, **changes):
 
 def rows(page, section):
     part = page.partition(f'<section id="{section}">')[2].partition("</section>")[0]
-    cells = (re.findall("<td>(.*?)</td>", row) for row in re.findall("<tr><td>.*", part))
+    cells = (re.findall("<td.*?>(.*?)</td>", row) for row in re.findall("<tr><td.*", part))
     return [[re.sub("<.*?>", "", cell).strip() for cell in row] for row in cells]
 
 
@@ -74,6 +74,28 @@ def test_an_extension_leaves_the_finished_report_and_links_to_it(tmp_path):
     assert 'href="report.html"' in page
     assert [row[2] for row in rows(page, "runs")] == ["8 of 9", "6 of 9", "6 of 9", "6 of 9"]
     assert not rows(page, "champions")
+
+
+def test_a_finished_report_can_be_made_while_an_extension_remains(tmp_path):
+    folder = xor(tmp_path, grid={}).folder
+    (page,) = animatry.write_report(folder)
+    finished, tables = page.read_bytes(), contents(folder)
+    page.unlink()
+    xor(tmp_path, stop=("main", 0, 7), grid={}, generations=9)
+    assert animatry.write_report(folder) == [page, folder / PARTIAL]
+    assert (page.read_bytes(), contents(folder)) == (finished, tables)
+
+
+def test_failed_runs_that_are_tried_again_are_in_progress(tmp_path, monkeypatch):
+    with monkeypatch.context() as broken:
+        broken.setattr("animatry.experiment.store.arrays.Journal.append", None)
+        with pytest.raises(ValueError, match="failed"):
+            xor(tmp_path)
+    (tmp_path / "xor/report.html").write_text("the report with the failures")
+    folder = xor(tmp_path, stop=("population=8", 0, 2)).folder
+    assert "not finished: 0 of 4" in report_changing_nothing_else(folder)
+    assert len(xor(tmp_path).champions) == 4
+    assert animatry.load(folder).extension is None
 
 
 def test_a_study_with_nothing_stored_has_no_verdict(tmp_path, monkeypatch):

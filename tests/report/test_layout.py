@@ -80,6 +80,14 @@ def test_a_figure_is_enlarged_and_put_back_from_the_keyboard(page):
     assert page.locator("#enlarged").is_hidden()
 
 
+def test_back_closes_an_enlarged_figure_and_stays_on_the_page(page):
+    address = page.url
+    page.click("#answer .enlarge")
+    page.go_back()
+    page.wait_for_selector("#enlarged", state="hidden")
+    assert page.url == address
+
+
 def test_a_phone_cuts_nothing_and_shrinks_no_figures_text(page):
     page.set_viewport_size({"width": 390, "height": 844})
     page.evaluate("document.querySelectorAll('details').forEach(x => x.open = true)")

@@ -99,6 +99,24 @@ def test_files_keep_their_places_and_hidden_ones_stay_behind(project):
     assert (list(recipe.files), recipe.left_out) == (["inner/mine.toml", "task.py"], [".private"])
 
 
+def test_a_file_that_looks_secret_is_named_but_not_copied(project):
+    secrets = ["api_key.txt", "credentials.json", "hf_token", "server.pem"]
+    names = [*secrets, "tokens.txt", "monkey.csv"]
+    for name in names:
+        project.with_name(name).write_text("1")
+    reads = "".join(f"open(__file__[:-7] + {name!r}).close()\n" for name in names)
+    edit(project.with_name("task.py"), "import numpy as np\n", f"import numpy as np\n{reads}")
+    recipe = animatry.Experiment.load(project).recipe
+    assert recipe.left_out == secrets
+    assert list(recipe.files) == ["experiment.toml", "task.py", "monkey.csv", "tokens.txt"]
+
+
+def test_a_task_that_is_replaced_need_not_be_there(project):
+    project.with_name("task.py").rename(project.with_name("other.py"))
+    experiment = animatry.Experiment.load(project, {"task.name": "other.py"})
+    assert list(experiment.recipe.files) == ["experiment.toml", "other.py"]
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="making a link takes a privilege there")
 def test_a_linked_task_is_copied_to_where_the_link_is(project, tmp_path):
     task = project.with_name("task.py")

@@ -49,6 +49,7 @@ def test_the_report_has_the_papers_figures_and_every_open_point_is_a_setting(res
     page = (results.folder / "report.html").read_text("utf-8")
     for _, keys in studies.study_of(results.manifest.study).open_points:
         assert all(re.search(f"<code>(&#39;)?{key}=", page) for key in keys.split())
+    assert 'id="exhibit-papers_test"' in page  # so its file goes when the page is stale
     assert "reaching/report.html" in (results.folder.parent / "index.html").read_text("utf-8")
 
 

@@ -71,15 +71,24 @@ def write_report(folder: Location) -> list[Path]:
 
     An experiment that is still running, was stopped or is being extended gets only
     report-partial.html, which shows how far it is. That takes no lock and changes no other file.
-    Returns the page of each experiment.
+    The one exception is an extension whose finished report is missing, which gets that as well.
+    Returns the pages that were written.
     """
     folder = Path(folder)
     inside = [] if (folder / MANIFEST).exists() else sorted(folder.glob(f"*/{MANIFEST}"))
     every = [load(path.parent) for path in inside] or [load(folder)]
-    pages = [_write_partial_page(results) or _rebuild(results.folder) for results in every]
+    pages = [page for results in every for page in _write_pages(results)]
     if any(page.name != PARTIAL_PAGE for page in pages):
         write_index(folder if inside else folder.resolve().parent)
     return pages
+
+
+def _write_pages(results: Results) -> list[Path]:
+    folder = results.folder
+    lacks_report = results.extension is not None and not (folder / "report.html").exists()
+    finished = [write_page(folder)] if lacks_report else []  # first, so that it can be linked to
+    partial = _write_partial_page(results)
+    return [*finished, partial] if partial else [_rebuild(folder)]
 
 
 def _in_progress(results: Results) -> bool:

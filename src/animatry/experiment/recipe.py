@@ -1,6 +1,7 @@
 """The command and the files that repeat an experiment."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +14,11 @@ from animatry.experiment.config.writing import assignment, experiment_file
 
 MOST_BYTES = 20 * 2**20
 """Of the files that are copied."""
+_PRIVATE = re.compile(
+    r"^\.|credential|secret|passw|(?<![a-z])(token|api.?key)(?![a-z])|\.(env|key|pem)$",
+    re.IGNORECASE,
+)
+"""The name of a file or folder that is hidden, or that looks as if it held a password or a key."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +31,7 @@ class Recipe:
     files: dict[str, bytes] = field(default_factory=dict)
     """By their relative paths: the experiment's file, and the user's code and data."""
     left_out: list[str] = field(default_factory=list)
-    """Files that it also reads, but that are large, hidden or outside the project."""
+    """Files that it also reads, but that are large, private or outside the project."""
     classes: dict[str, str] = field(default_factory=dict)
     """For the name of each class of the user's, how the experiment refers to it."""
 
@@ -58,9 +64,9 @@ class Recipe:
         ]
         for path in dict.fromkeys([*near, *helpers, *(folder / x for x in parts.data_files)]):
             place = path.relative_to(root) if path.is_relative_to(root) else path
-            hidden = any(part.startswith(".") for part in place.parts)
+            private = any(map(_PRIVATE.search, place.parts))
             room = MOST_BYTES - sum(map(len, files.values()))
-            if place.is_absolute() or hidden or path.stat().st_size > room:
+            if place.is_absolute() or private or path.stat().st_size > room:
                 left_out.append(place.as_posix())
             else:
                 files[place.as_posix()] = path.read_bytes()

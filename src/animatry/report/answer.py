@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,7 @@ from animatry.report.style import shortened
 from animatry.report.units import scale_of, shown_label
 from animatry.statistics.intervals import ALPHA, Interval, mean
 from animatry.statistics.samples import Samples
-from animatry.statistics.significance import least_p
+from animatry.statistics.significance import fewest_runs, least_p
 
 _FIGURE = "effects"
 _MOST_STATED = 3
@@ -57,7 +56,21 @@ def answer(results: Results, claims: Sequence[Claim], comparisons: pd.DataFrame 
             "The conditions do not share a main outcome, so they are not compared.",
             ["Each one's own results are in the table of champions."],
         )
-    return _Differences(results, comparisons).answer()
+    found = _Differences(results, comparisons).answer()
+    return replace(found, sentences=[*found.sentences, *_valueless(results, outcomes(results)[0])])
+
+
+def _valueless(results: Results, column: str) -> list[str]:
+    """Which complete runs a mean of the column leaves out, among the conditions that have it."""
+    table = results.champions
+    owned = table["condition"].isin(_owners(results, column))
+    lacking = table.loc[owned & table[column].isna(), "condition"]
+    if lacking.empty:
+        return []
+    counts = [f"{n} in “{name}”" for name, n in lacking.value_counts(sort=False).items()]
+    named = len(results.conditions) > 1 and len(counts) <= _MOST_STATED
+    which = _joined(counts) if named else len(lacking)
+    return [f"Runs whose champion has no value of {column} are left out: {which}."]
 
 
 def _of_claims(claims: Sequence[Claim]) -> Answer:
@@ -102,8 +115,11 @@ def _of_one_condition(results: Results) -> Answer:
         Effect("champion,\nin its test", groups_of(results, "fitness")[name].mean),
     ]
     first, last = (brief(effect.interval.estimate) for effect in effects[:2])
-    whose = f"Over {runs} runs, the champions' mean" if runs > 1 else "The champion's"
+    valued = results.champions[main].count()
+    whose = f"Over {valued} runs, the champions' mean" if valued > 1 else "The champions' mean"
+    whose = whose if runs > 1 else "The champion's"
     sentences = [f"The {_joined([level(column) for column in others])}."] if others else []
+    sentences += [x for column in (main, *others) for x in _valueless(results, column)]
     sentences.append(
         f"In training, the best fitness went from {first} in the first generation to {last} in the "
         f"last, a change of {_in_words(mean(ends['last'] - ends['first']))}."
@@ -122,9 +138,13 @@ def _of_one_condition(results: Results) -> Answer:
 
 
 def _share_an_outcome(results: Results) -> bool:
-    owned = [{"fitness", *c.scores, *c.measures} for c in results.manifest.conditions.values()]
-    sizes = "hidden", "connections"
-    return (main := outcomes(results)[0]) in sizes or sum(main in own for own in owned) > 1
+    return len(_owners(results, outcomes(results)[0])) > 1
+
+
+def _owners(results: Results, column: str) -> list[str]:
+    """The conditions whose champions are given that column."""
+    common, conditions = ("fitness", "hidden", "connections"), results.manifest.conditions
+    return [name for name, c in conditions.items() if column in (*common, *c.scores, *c.measures)]
 
 
 class _Differences:
@@ -199,11 +219,10 @@ class _Differences:
             return total * least_p(Samples.of([np.arange(n) for n in runs])) <= ALPHA
 
         if not any(can_pass(*pair) for pair in sizes.itertuples(index=False)):
-            enough = next(runs for runs in count(2) if can_pass(runs, runs))
             tests = f"any of {total} comparisons" if total > 1 else "a comparison"
             return [
                 f"The runs are too few for {tests} to be clear, however large the difference. That "
-                f"takes at least {enough} runs of each condition."
+                f"takes at least {fewest_runs(total)} runs of each condition."
             ]
         return ["Where a difference is not clear, its interval shows how large it may still be."]
 
@@ -248,11 +267,12 @@ def _in_words(interval: Interval, test: str = "") -> str:
     estimate, low, high = interval
     if not math.isfinite(estimate):
         return "undefined" if math.isnan(estimate) else "infinite"
-    bound, span = "", "" if math.isnan(low) else f"95% interval {brief(low)} to {brief(high)}"
+    middle, *ends = interval.texts
+    bound, span = "", "" if math.isnan(low) else f"95% interval {' to '.join(ends)}"
     if math.isinf(low) or math.isinf(high):
         bound, span = "at least " if math.isinf(high) else "at most ", "a count reached its limit"
     remarks = "; ".join(filter(None, [span, test]))
-    return bound + brief(estimate) + f" ({remarks})" * bool(remarks)
+    return bound + middle + f" ({remarks})" * bool(remarks)
 
 
 def _be(things: Sequence[object]) -> str:

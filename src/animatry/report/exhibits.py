@@ -9,6 +9,7 @@ from pathlib import Path
 
 import matplotlib as mpl
 import pandas as pd
+from matplotlib.figure import Figure
 from matplotlib.text import Text
 from PIL import Image
 
@@ -92,9 +93,9 @@ def _write_table(folder: Path, table: Table) -> Shown:
 
 
 def _write_plate(folder: Path, plate: Plate) -> Shown:
-    figure, png, figures = plate.draw(), BytesIO(), folder / "figures"
+    figure, figures = plate.draw(), folder / "figures"
     figures.mkdir(exist_ok=True)
-    figure.savefig(png, format="png", dpi=_DPI, pil_kwargs={"compress_level": 3})
+    png = _png(figure)
     figure.set_layout_engine("none")  # laying out is most of the cost, and is now done
     with replacing(figures / f"{plate.name}.png") as file:
         file.write(png.getvalue())
@@ -102,6 +103,21 @@ def _write_plate(folder: Path, plate: Plate) -> Shown:
         figure.savefig(file, format="pdf", metadata={"CreationDate": None})
     with replacing(figures / f"{plate.name}.csv") as file:
         _for_spreadsheets(plate.numbers()).to_csv(file, index=False, lineterminator="\n")
+    return _shown(plate, figure, png)
+
+
+def inline(plate: Plate) -> Shown:
+    """A figure that only the page holds."""
+    with mpl.rc_context(RC):
+        return _shown(plate, figure := plate.draw(), _png(figure))
+
+
+def _png(figure: Figure) -> BytesIO:
+    figure.savefig(png := BytesIO(), format="png", dpi=_DPI, pil_kwargs={"compress_level": 3})
+    return png
+
+
+def _shown(plate: Plate, figure: Figure, png: BytesIO) -> Shown:
     words = [text.get_text() for text in figure.findobj(Text) if text.get_visible()]
     webp, inches = _webp(Image.open(png)), (figure.get_figwidth(), figure.get_figheight())
     return Shown(plate.name, plate.title, plate.caption, words, webp=webp, inches=inches)

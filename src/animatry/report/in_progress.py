@@ -4,13 +4,10 @@ It shows each run by itself. A mean, a comparison or a verdict would be of which
 to end first, and could be taken for the final one.
 """
 
-import base64
 from datetime import datetime
 from functools import partial
-from io import BytesIO
 from typing import Any
 
-import matplotlib as mpl
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -19,10 +16,14 @@ from matplotlib.ticker import MaxNLocator
 from animatry.experiment.store.results import Results
 from animatry.formatting import brief, spread
 from animatry.measures.statistics.columns import at_limit, share_fitness
+from animatry.report.exhibits import Cells, inline
+from animatry.report.findings import Plate
 from animatry.report.outcomes import outcomes
 from animatry.report.page import PAGE, render
-from animatry.report.style import GREY, PALETTE, RC, sheet, shortened
+from animatry.report.style import GREY, PALETTE, sheet, shortened
+from animatry.report.units import scale_of, shown_label
 
+_OF_A_RUN = ["condition", "run", "generations", "status", "note"]
 _MOST_PANELS = 24
 _MOST_POINTS = 500  # of a curve
 
@@ -44,29 +45,39 @@ def partial_page(results: Results, extends: bool) -> str:
         made=datetime.now().astimezone().strftime("%Y-%m-%d %H:%M:%S %Z"),
         extends=extends,
         earlier=PAGE if extends and (results.folder / PAGE).exists() else None,
-        curves=_inline(results, begun[:_MOST_PANELS], f"Partial: {tally}") if begun else None,
-        not_drawn=len(begun[_MOST_PANELS:]),
+        curves=inline(_plate(results, begun, f"Partial: {tally}")) if begun else None,
         champions=_champions(results),
-        runs=[
-            run | {"planned": results.settings(run["condition"])["generations"]}
-            for run in results.runs.to_dict("records")
-        ],
+        runs=_runs(results),
     )
 
 
-def _champions(results: Results) -> list[dict[str, Any]]:
+def _champions(results: Results) -> Cells:
     table = results.champions
     cells = table[["condition", "run"]].copy()
     for column in outcomes(results):
-        values = zip(table[column], at_limit(table, column), strict=True)
-        cells[column] = ["≥ " * bool(capped) + brief(value) for value, capped in values]
-    return [{str(name): x for name, x in row.items()} for row in cells.to_dict("records")]
+        values = zip(
+            table[column] * scale_of(results, column), at_limit(table, column), strict=True
+        )
+        cells[shown_label(results, column)] = ["≥ " * bool(cap) + brief(x) for x, cap in values]
+    return Cells.of(cells, len(cells))
 
 
-def _inline(results: Results, conditions: list[str], title: str) -> str:
-    with mpl.rc_context(RC):
-        _curves(results, conditions, title).savefig(png := BytesIO(), format="png", dpi=150)
-    return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
+def _runs(results: Results) -> Cells:
+    runs = results.runs
+    planned = runs["condition"].map(lambda name: results.settings(name)["generations"])
+    done = runs["generations"].astype(str) + " of " + planned.astype(str)
+    return Cells.of(runs.assign(generations=done)[_OF_A_RUN], len(runs))
+
+
+def _plate(results: Results, begun: list[str], title: str) -> Plate:
+    caption = (
+        "Each line is one run. A grey one is complete, and an orange one is not. Fitness in "
+        "training flatters the best controller, which may only have been lucky."
+    )
+    if not_drawn := len(begun[_MOST_PANELS:]):
+        caption += f" The curves of {not_drawn} more conditions are not drawn."
+    draw = partial(_curves, results, begun[:_MOST_PANELS], title)
+    return Plate("so-far", "Each run's best fitness", caption, draw, lambda: results.generations)
 
 
 def _curves(results: Results, conditions: list[str], title: str) -> Figure:

@@ -13,7 +13,7 @@ from animatry.measures.statistics.columns import at_limit, share_fitness
 from animatry.report.findings import Plate
 from animatry.report.layout import MOST_NAMES
 from animatry.report.networks import draw_network
-from animatry.report.outcomes import outcomes
+from animatry.report.outcomes import outcomes, summary
 from animatry.report.plots import curve_table, plot_champions, plot_generations
 from animatry.report.scenes import time_lapse
 from animatry.report.style import MOST_BANDS, MOST_NAMED, Panel, sheet
@@ -50,8 +50,18 @@ def champions(results: Results) -> Plate:
         "The champions in each condition",
         caption,
         partial(_by_column, results, plot, columns, size),
-        lambda: results.champions[list(dict.fromkeys(["condition", "run", *columns]))],
+        partial(_champions_table, results, columns),
     )
+
+
+def _champions_table(results: Results, columns: list[str]) -> pd.DataFrame:
+    """The means that are drawn, and the runs behind them."""
+    table = results.champions
+    values = pd.concat(
+        table[["condition", "run"]].assign(outcome=column, value=table[column])
+        for column in columns
+    )
+    return stacked({"mean": summary(results).rows, "run": values}, "part")
 
 
 def progress(results: Results) -> Plate:

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -22,6 +22,7 @@ from animatry.report.names import told_apart
 from animatry.report.packing import MOST_CHANGES, Blobs, packed
 from animatry.report.scenes import MOST_TRACES
 from animatry.report.style import shortened
+from animatry.report.units import scale_of, shown_label
 
 MOST_BYTES = 5_000_000
 _MOST_REELS = 400  # which bounds the time that a report takes
@@ -66,7 +67,7 @@ def player_data(results: Results, pair: Sequence[str] = ()) -> dict[str, Any]:
             "role": _role(replay, lengths[key] - 1, replay.generation in snapshots),
             "drawing": _drawing(replay.drawing, films[0]),
             "episodes": replay.episodes,
-            "films": [packed(film, grown, allowance) for film in films],
+            "films": [packed(_in_units(results, film), grown, allowance) for film in films],
         }
         size += len(htmlsafe_json_dumps([reel, *islice(grown, len(blobs), None)]))
         if size > MOST_BYTES:
@@ -83,6 +84,12 @@ def player_data(results: Results, pair: Sequence[str] = ()) -> dict[str, Any]:
         "most_traces": MOST_TRACES,
         "left_out": _left_out(runs, filmed, len(reels)),
     }
+
+
+def _in_units(results: Results, film: Film) -> Film:
+    """With its scores named and scaled as in the page's tables."""
+    scores = {shown_label(results, k): scale_of(results, k) * x for k, x in film.scores.items()}
+    return replace(film, scores=scores)
 
 
 def _runs(results: Results) -> list[_Run]:

@@ -17,6 +17,7 @@ from animatry.report.effects import LOOKS, draw_interval, verdict_key
 from animatry.report.findings import Claim, Plate, Table, Verdict
 from animatry.report.outcomes import outcomes
 from animatry.report.style import as_typed, name_ticks, panels
+from animatry.report.units import scale_of, shown_label
 
 DEFAULT = "(default)"  # which no reading can be called
 _GROUPS = HOLDS, FAILS, DEPENDS, HOLDS_SO_FAR, FAILS_SO_FAR, OPEN = (
@@ -164,15 +165,17 @@ def claims_of_differences(results: Results, default: Results) -> list[Claim]:
                 contrast([_values(each, name, column) for name in (other, first)], [1, -1])
                 for each in (results, default)
             )
+            if not abs(expected.estimate) > 0:  # equal or undefined, so there is no side to claim
+                continue
             side = "lower" if (lower := expected.estimate < 0) else "higher"
             claims.append(
                 Claim(
                     id=f"{column}: {other}",
-                    title=f"{column}: {other} minus {first}",
+                    title=f"{shown_label(default, column)}: {other} minus {first}",
                     claim=f"{column} is {side} in {other} than in {first}",
                     paper="",
                     statistic="the difference between the means of their champions",
-                    interval=found,
+                    interval=found.times(scale_of(default, column)),
                     above=-math.inf if lower else 0,
                     below=0 if lower else math.inf,
                 )

@@ -14,10 +14,11 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from animatry.formatting import spread
+from animatry.plotting import AMBER, BLACK, BLUE, GREEN, ORANGE, PINK, SKY
 from animatry.typeface import Publishable, add_glyphs
 
-# Okabe and Ito's palette for colour-blind readers, without its yellow, which is lost on white.
-PALETTE = ("#0072B2", "#56B4E9", "#D55E00", "#E69F00", "#009E73", "#CC79A7", "#000000")
+# Like colours stand in pairs, as conditions often do.
+PALETTE = BLUE, SKY, ORANGE, AMBER, GREEN, PINK, BLACK
 GREY = "#777777"
 RC: dict[Any, Any] = {
     "font.size": 9,

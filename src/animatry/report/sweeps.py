@@ -9,7 +9,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from animatry.experiment.store.results import Results
-from animatry.formatting import brief
 from animatry.measures.statistics.groups import Group, groups_of
 from animatry.report.overlays import JOINT
 from animatry.report.plots import plot_mean
@@ -118,7 +117,8 @@ def _heat_map(
 
 
 def _cell(group: Group, scale: float) -> str:
-    estimate, low, high = group.mean.times(scale)
+    interval = group.mean.times(scale)
+    estimate, low, high = interval.texts
     if group.capped:
-        return f"≥ {brief(estimate)}"
-    return brief(estimate) + ("" if math.isnan(high) else f"\n{brief(low)} to\n{brief(high)}")
+        return f"≥ {estimate}"
+    return estimate if math.isnan(interval.high) else f"{estimate}\n{low} to\n{high}"

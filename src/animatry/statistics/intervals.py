@@ -35,11 +35,18 @@ class Interval(NamedTuple):
         estimate, *ends = (x if math.isnan(x) else factor * x for x in self)
         return Interval(estimate, *(ends if factor > 0 else ends[::-1]))
 
+    @property
+    def texts(self) -> tuple[str, ...]:
+        """The three numbers, with as many figures as it takes to tell the ends apart."""
+        apart = (n for n in range(3, 7) if brief(self.low, n) != brief(self.high, n))
+        figures = next(apart, 3)
+        return tuple(brief(x, figures) for x in self)
+
     def __str__(self) -> str:
         if math.isnan(self.estimate):
             return f"undefined ({self.reason})" if self.reason else "undefined"
-        bounds = "" if math.isnan(self.low) else f" [{brief(self.low)}, {brief(self.high)}]"
-        return brief(self.estimate) + bounds
+        estimate, low, high = self.texts
+        return estimate if math.isnan(self.low) else f"{estimate} [{low}, {high}]"
 
 
 def contrast(

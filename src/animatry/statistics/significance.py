@@ -1,5 +1,6 @@
 """How likely a difference between two groups is to arise by chance."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special, stats
 
+from animatry.statistics.intervals import ALPHA
 from animatry.statistics.samples import Floats, Samples, standardised
 
 RESAMPLES = 9999
@@ -96,6 +98,12 @@ def permutation_p(
 def least_p(samples: Samples) -> float:
     """The smallest p that permuting so many runs can give."""
     return 2 / _arrangements(samples)
+
+
+def fewest_runs(tests: int = 1, *, paired: bool = False) -> int:
+    """The fewest runs a condition with which one of so many tests can pass Holm's correction."""
+    samples = ((n, Samples.of_two(np.arange(n), np.arange(n), paired)) for n in itertools.count(2))
+    return next(n for n, each in samples if tests * least_p(each) <= ALPHA)
 
 
 def holm(p: Sequence[float]) -> Floats:

@@ -10,7 +10,7 @@ from animatry.engine import Task
 from animatry.evolution import OPTIMISERS, SELECTIONS, Controller, Optimiser, Selection
 from animatry.experiment.config.document import NAMED, Flat, nested, section
 from animatry.experiment.config.faults import Faults
-from animatry.experiment.config.sources import is_source, load_class
+from animatry.experiment.config.sources import is_source, load_class, source_file
 from animatry.experiment.identity import DataFiles
 from animatry.measures import MEASURES, Measure
 from animatry.settings import Settings
@@ -73,12 +73,16 @@ class Parts:
         merged = dict(base)
         for table in NAMED:
             if (name := changes.get(f"{table}.name")) and (new := self.kind(table, name)):
-                if (old := base.get(f"{table}.name")) is not None:
+                old = base.get(f"{table}.name")
+                # A file that is replaced need not be there, and then its settings are unknown.
+                gone = is_source(old) and not source_file(str(old), self._folder).exists()
+                if old is not None and not gone:
                     self.kind(table, old)
                 for key in section(base, table):
                     if key != "name" and key.partition(".")[0] not in new.model_fields:
                         del merged[f"{table}.{key}"]
-                        self._left_behind.add(f"{table}.{key}")
+                        if not gone:
+                            self._left_behind.add(f"{table}.{key}")
         return merged | changes
 
     def check_left_behind(self) -> None:

@@ -26,11 +26,16 @@ def is_source(name: object) -> bool:
     return isinstance(name, str | PathLike) and (str(name).endswith(".py") or ".py:" in str(name))
 
 
+def source_file(reference: str, folder: Path) -> Path:
+    """The file of `file.py` or `file.py:Name`."""
+    file, _, name = reference.partition(".py:")
+    return (folder / (file + ".py" if name else file)).resolve()
+
+
 def load_classes(reference: str, bases: tuple[type[T], ...], folder: Path) -> list[type[T]]:
     """The subclasses of `bases` that `file.py` defines, as it now is on disk, or the one that
     `file.py:Name` chooses."""
-    file, _, name = reference.partition(".py:")
-    path = (folder / (file + ".py" if name else file)).resolve()
+    path, name = source_file(reference, folder), reference.partition(".py:")[2]
     if path.suffix != ".py":
         raise ValueError(f"{path.name} is not a .py file")
     module = _execute(path)

@@ -51,7 +51,11 @@ def admitted(experiment: Experiment, folder: Path) -> Manifest:
     ]
     stored = stored.but(identities=held | identities, environments=environments)
     if plan == stored.own:
-        return stored.but(extension=None)
+        # To try failed runs again adds to the finished results, as a later plan does.
+        lacks_runs = stored.finished is not None and any(
+            len(stored.finished.get(name, ())) < plan.header.runs for name in plan.conditions
+        )
+        return stored.but(extension=plan if lacks_runs else None)
     if stored.finished:
         return stored.but(extension=plan)
     return stored.but(plan, finished=None, tabled=False)

@@ -15,6 +15,7 @@ from animatry.statistics.intervals import ALPHA, SHARE, UNBOUNDED, Interval, int
 from animatry.statistics.samples import Samples, Undefined
 from animatry.statistics.significance import (
     RESAMPLES,
+    fewest_runs,
     holm,
     least_p,
     p_value,
@@ -108,7 +109,9 @@ def _row(
         if first.capped or second.capped:
             difference = _of_lower_bounds(difference, first, second)
             g = Interval(Undefined("the spread of lower bounds is unknown"))
-    numbers = (*difference, *g, runs_needed(g.estimate, paired=paired), p, math.nan)
+    # The t test alone may do with fewer runs than the permutation test can pass with.
+    needed = np.maximum(runs_needed(g.estimate, paired=paired), fewest_runs(paired=paired))
+    numbers = (*difference, *g, needed, p, math.nan)
     counts = (len(a), len(b), *(sum(group.dropped.values()) for group in (first, second)))
     notes += [f"undefined: {why}" for why in dict.fromkeys([difference.reason, g.reason]) if why]
     values = (first.name, second.name, *map(float, numbers), *counts, "; ".join(notes))

@@ -6,10 +6,14 @@ for (const figure of document.querySelectorAll(".exhibit:has(img)")) {
       enlarged.querySelector("img")?.remove();
       enlarged.append(image.cloneNode());
       enlarged.showModal();
+      history.pushState({ ...history.state, enlarged: true }, "");
     });
   }
 }
 enlarged.addEventListener("click", () => enlarged.close());
+// The enlarged figure fills the window as a new page would, so Back closes it and goes no further.
+enlarged.addEventListener("close", () => history.state?.enlarged && history.back());
+addEventListener("popstate", () => enlarged.close());
 
 // The contents stand open beside the page if there is room, and are otherwise folded above it.
 const contents = document.getElementById("contents");

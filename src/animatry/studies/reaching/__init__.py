@@ -12,7 +12,6 @@ from typing import Literal
 from pydantic import Field
 
 from animatry.experiment.store.results import Results
-from animatry.experiment.store.tables import write_table
 from animatry.report.findings import Claim, Plate, Table
 from animatry.studies.reaching import claims, controls, energy, figures, loops
 from animatry.studies.reaching.evidence import Evidence
@@ -91,10 +90,10 @@ class ReachingStudy(Study):
     def examine(self, results: Results) -> tuple[list[Claim], list[Plate | Table]]:
         evidence = Evidence(results)
         test = PapersTest(evidence, self.tested_run, self.tests)
-        write_table(results.folder, "papers_test", test.table)
         outcomes = test.outcomes(self.success)
         return [replace(c, papers_test=outcomes[c.id]) for c in self._judge(evidence)], [
             *figures.performance(test),
+            self._tests_table(test),
             *controls.exhibits(evidence),
             *figures.portraits(test),
             *loops.exhibits(test, self.success),
@@ -105,6 +104,15 @@ class ReachingStudy(Study):
         if self._lack(default):
             return []
         return energy.exhibits(default, [each for each in others if not self._lack(each)])
+
+    def _tests_table(self, test: PapersTest) -> Table:
+        each = test.table.drop(columns="test").groupby(["condition", "run"], sort=False)
+        caption = (
+            f"The champion of one run of each condition was tested {self.tests} times, on 100 "
+            "attempts each time. These are the medians of its tests, and the file has every test."
+        )
+        medians = each.median().reset_index()
+        return Table("papers_test", "The paper's own test", caption, test.table, medians)
 
     def _judge(self, evidence: Evidence) -> list[Claim]:
         tables = evidence.last_generations, evidence.results.champions, evidence.bests
