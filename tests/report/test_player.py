@@ -5,6 +5,7 @@ import json
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -42,6 +43,7 @@ class Staged:
         rows = [(name, i, i, generations) for name in tasks for i in range(runs)]
         self.runs = pd.DataFrame(rows, columns=["condition", "run", "fitness", "generations"])
         self.champions, self._stored = self.runs, replay_arrays([film], ["an episode"])
+        self.manifest = SimpleNamespace(units={})
         self._network = Network.build(len(film.inputs), 1, [(0, len(film.inputs), 1.0)])
 
     def settings(self, condition):
