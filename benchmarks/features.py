@@ -7,6 +7,7 @@ process, and a command as a whole process. With words, only the features so name
 """
 
 import argparse
+import gc
 import os
 import subprocess
 import sys
@@ -64,6 +65,7 @@ def cpu_time():
 def timed(call, clock, warm=True):
     if warm:
         call()
+    gc.collect()  # or a quick call may pay for the garbage of all those before it
     start = clock()
     call()
     return duration(clock() - start)

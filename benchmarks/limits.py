@@ -33,13 +33,16 @@ def _seconds_each(step):
 def multiply_add():
     """Seconds for one on a vector."""
 
+    # A value fills four registers, and the chains and the factor must all fit.
+    count = min(5, vector_registers().file // 4 - 1)
+
     def step(graph):
-        chains, factor = [graph.load(row) for row in range(5)], graph.load(5)
+        chains, factor = [graph.load(row) for row in range(count)], graph.load(count)
         for _ in range(100):
             chains = [value * factor + factor for value in chains]
         return dict(enumerate(chains))
 
-    return _seconds_each(step) / 500
+    return _seconds_each(step) / 100 / count
 
 
 def store():
