@@ -59,6 +59,7 @@ def test_an_experiment_is_checked_as_each_condition_sets_its_parts(project):
 
 
 def test_an_experiment_takes_no_other_task(project):
+    project = project.rename(project.with_name("PUCK.TOML"))
     with pytest.raises(ValueError, match="names its own task"):
         animatry.check(project, task="xor")
     with pytest.raises(ValueError, match="but not an `Experiment`"):

@@ -62,7 +62,7 @@ def checked(
 ) -> Iterator[Passed]:
     """Each check as it passes, so that a command can tell of it at once."""
     is_file = isinstance(subject, str | PathLike) and (
-        Path(subject).suffix == ".toml" or Path(subject, "experiment.toml").is_file()
+        Path(subject).suffix.lower() == ".toml" or Path(subject, "experiment.toml").is_file()
     )
     if not (is_file or isinstance(subject, Experiment)):
         return _checked_parts(subject, settings, task)
