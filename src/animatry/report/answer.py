@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from animatry.experiment.store.results import Results
+from animatry.experiment.store.tables import RUN
 from animatry.formatting import brief, spread
 from animatry.measures.statistics.groups import groups_of
 from animatry.report.effects import LOOKS, MOST_LINES, Effect, claims_figure, effects_figure
@@ -107,7 +108,7 @@ def _of_one_condition(results: Results) -> Answer:
         found = groups_of(results, column)[name].mean.times(scale_of(results, column))
         return f"{shown_label(results, column)} is {_in_words(found)}"
 
-    log = results.generations.merge(results.champions[["condition", "run"]])
+    log = results.generations.merge(results.champions[RUN])
     ends = log.groupby("run")["best_fitness"].agg(["first", "last"])
     effects = [
         Effect("best of the first generation,\nin training", mean(ends["first"])),

@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from animatry.experiment.store.results import Results
+from animatry.experiment.store.tables import RUN
 from animatry.formatting import brief, spread
 from animatry.measures.statistics.columns import at_limit, share_fitness
 from animatry.report.exhibits import Cells, inline
@@ -23,7 +24,7 @@ from animatry.report.page import PAGE, render
 from animatry.report.style import GREY, PALETTE, sheet, shortened
 from animatry.report.units import scale_of, shown_label
 
-_OF_A_RUN = ["condition", "run", "generations", "status", "note"]
+_OF_A_RUN = [*RUN, "generations", "status", "note"]
 _MOST_PANELS = 24
 _MOST_POINTS = 500  # of a curve
 
@@ -53,7 +54,7 @@ def partial_page(results: Results, extends: bool) -> str:
 
 def _champions(results: Results) -> Cells:
     table = results.champions
-    cells = table[["condition", "run"]].copy()
+    cells = table[RUN].copy()
     for column in outcomes(results):
         values = zip(
             table[column] * scale_of(results, column), at_limit(table, column), strict=True

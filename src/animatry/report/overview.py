@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from animatry.experiment.store.results import Results
+from animatry.experiment.store.tables import RUN
 from animatry.formatting import spread
 from animatry.measures.statistics.columns import at_limit, share_fitness
 from animatry.report.findings import Plate
@@ -57,10 +58,7 @@ def champions(results: Results) -> Plate:
 def _champions_table(results: Results, columns: list[str]) -> pd.DataFrame:
     """The means that are drawn, and the runs behind them."""
     table = results.champions
-    values = pd.concat(
-        table[["condition", "run"]].assign(outcome=column, value=table[column])
-        for column in columns
-    )
+    values = pd.concat(table[RUN].assign(outcome=column, value=table[column]) for column in columns)
     return stacked({"mean": summary(results).rows, "run": values}, "part")
 
 

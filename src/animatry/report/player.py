@@ -16,6 +16,7 @@ from animatry.experiment.config.document import section
 from animatry.experiment.identity import digest
 from animatry.experiment.store.replays import Drawing, Replay
 from animatry.experiment.store.results import Results
+from animatry.experiment.store.tables import RUN
 from animatry.formatting import spread
 from animatry.report.layout import layout
 from animatry.report.names import told_apart
@@ -44,7 +45,7 @@ def player_data(results: Results, pair: Sequence[str] = ()) -> dict[str, Any]:
     conditions, if one is given."""
     runs = sorted(_runs(results), key=lambda run: (run.turn, run.condition not in pair))
     tasks = _tasks(results)
-    lengths = results.runs.set_index(["condition", "run"])["generations"]
+    lengths = results.runs.set_index(RUN)["generations"]
     # Two films of one champion from each condition should take no more than half of the room.
     allowance = int(np.clip(MOST_BYTES / (4 * len(tasks)), _FEWEST_CHANGES, MOST_CHANGES))
     reels: list[dict[str, Any]] = []

@@ -12,6 +12,7 @@ from typing import Literal
 from pydantic import Field
 
 from animatry.experiment.store.results import Results
+from animatry.experiment.store.tables import RUN
 from animatry.report.findings import Claim, Plate, Table
 from animatry.studies.reaching import claims, controls, energy, figures, loops
 from animatry.studies.reaching.evidence import Evidence
@@ -106,7 +107,7 @@ class ReachingStudy(Study):
         return energy.exhibits(default, [each for each in others if not self._lack(each)])
 
     def _tests_table(self, test: PapersTest) -> Table:
-        each = test.table.drop(columns="test").groupby(["condition", "run"], sort=False)
+        each = test.table.drop(columns="test").groupby(RUN, sort=False)
         caption = (
             f"The champion of one run of each condition was tested {self.tests} times, on 100 "
             "attempts each time. These are the medians of its tests, and the file has every test."
